@@ -5,16 +5,19 @@
 use core::ops::Range;
 use core::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-/// Runs core `core_id`'s share of the launch's blocks, of `core_count` shares.
+/// Runs blocks of the launch as core `core_id` of `core_count`, until none is left to claim.
 ///
-/// The runtime calls it at most once for each id below `core_count`, from any threads and in any
-/// order, until every block is claimed. `scratch` is private to the call, aligned to 128 bytes, and holds
+/// The runtime calls it from up to `core_count` threads at once. `scratch` is private to the call,
+/// aligned to 128 bytes, and holds
 /// [`CpuKernel::scratch_bytes`] plus the launch's dynamic shared memory plus [`SCRATCH_SLACK`].
 pub type Entry =
     unsafe extern "C" fn(launch: &CoreLaunch, scratch: *mut u8, core_id: u32, core_count: u32);
 
 /// Bytes past the end of the scratch memory that may be read and written, as whole vectors.
 pub const SCRATCH_SLACK: usize = 512;
+
+/// Keeps the counters of [`CoreLaunch::homes`] on different cache lines.
+pub const HOME_STRIDE: usize = 16;
 
 /// A kernel's CPU code. Generated code defines one as `pub static KERNEL`.
 #[repr(C)]
@@ -55,6 +58,8 @@ pub struct CoreLaunch {
     pub end_block: u64,
     /// How many blocks have been handed out. Starts at zero.
     pub claimed: AtomicU64,
+    /// Null, or a counter for each core, [`HOME_STRIDE`] apart, that starts at zero.
+    pub homes: *const AtomicU64,
     /// Set by a fault. Cores then take no more blocks, and leave any loop that waits.
     pub stopped: AtomicBool,
     /// Passed to the two functions below.

@@ -1,6 +1,9 @@
 //! What generated code needs around its phases: its share of the blocks, and fault reports.
 
-use crate::abi::{CoreLaunch, Fault};
+use core::ops::Range;
+use core::sync::atomic::Ordering::Relaxed;
+
+use crate::abi::{CoreLaunch, Fault, HOME_STRIDE};
 
 /// How many claims each core makes, about. More of them even out uneven blocks.
 const CLAIMS_PER_CORE: u64 = 64;
@@ -28,6 +31,8 @@ pub struct Share<'a> {
     /// The axis that must still change places with x in each panel.
     turn: usize,
     run: u64,
+    /// Without one, it takes its turn at the blocks in their order.
+    home: Option<Home>,
     /// The next block, and how many of the claimed run are left from there.
     next: [u64; 3],
     left: u64,
@@ -36,8 +41,17 @@ pub struct Share<'a> {
 impl<'a> Share<'a> {
     /// Prefers runs that cover a multiple of `rows` rows of threads. Lanes follow the launch's axis
     /// `lanes`, which panels call x; they give the launch's x in its place.
+    ///
+    /// # Safety
+    ///
+    /// The launch's `homes` are null, or have a counter for each of the cores.
     #[inline]
-    pub fn new(launch: &'a CoreLaunch, core_count: u32, rows: u64, lanes: usize) -> Self {
+    pub unsafe fn new(
+        launch: &'a CoreLaunch,
+        [core, core_count]: [u32; 2],
+        rows: u64,
+        lanes: usize,
+    ) -> Self {
         let (mut share, blocks) =
             (Self::block_by_block(launch, lanes), launch.end_block - launch.first_block);
         // A part of a grid is a run of blocks only in the launch's own order.
@@ -52,6 +66,8 @@ impl<'a> Share<'a> {
         let band = u64::from(share.grid[0]) * height;
         let banded = run.next_multiple_of(band);
         share.run = if (height > 1 || run >= band) && banded <= each { banded } else { run };
+        let has_home = !launch.homes.is_null() && core < core_count;
+        share.home = has_home.then_some(Home { own: core, count: core_count, emptied: 0 });
         share
     }
 
@@ -59,7 +75,7 @@ impl<'a> Share<'a> {
     #[inline]
     pub fn block_by_block(launch: &'a CoreLaunch, lanes: usize) -> Self {
         let (grid, block) = (launch.grid, launch.block);
-        Self { launch, grid, block, turn: lanes, run: 1, next: [0; 3], left: 0 }
+        Self { launch, grid, block, turn: lanes, run: 1, home: None, next: [0; 3], left: 0 }
     }
 
     /// The next block.
@@ -87,7 +103,7 @@ impl<'a> Share<'a> {
     #[inline]
     fn refill(&mut self) -> Option<()> {
         if self.left == 0 {
-            (self.next, self.left) = claim(self.launch, self.grid, self.run)?;
+            (self.next, self.left) = claim(self.launch, &mut self.home, self.grid, self.run)?;
         }
         Some(())
     }
@@ -117,9 +133,47 @@ impl<'a> Share<'a> {
     }
 }
 
+/// A core's own stretch of the runs. It finds their data in its caches from the last launch, and
+/// claims them without a fight for the counter. Then it helps the other cores, one after another.
+struct Home {
+    own: u32,
+    count: u32,
+    /// How many stretches it has seen the end of.
+    emptied: u32,
+}
+
+impl Home {
+    fn claim(&mut self, launch: &CoreLaunch, run: u64) -> Option<Range<u64>> {
+        let blocks = launch.end_block - launch.first_block;
+        let (runs, count) = (blocks.div_ceil(run), u64::from(self.count));
+        let start_of = |home: u64| home * (runs / count) + home.min(runs % count);
+        while self.emptied < self.count {
+            if launch.is_stopped() || launch.claimed.load(Relaxed) >= blocks {
+                return None;
+            }
+            let home = (u64::from(self.own) + u64::from(self.emptied)) % count;
+            // SAFETY: `Share::new` was promised a counter for each home.
+            let counter = unsafe { &*launch.homes.add(home as usize * HOME_STRIDE) };
+            let next = start_of(home) + counter.fetch_add(1, Relaxed);
+            if next < start_of(home + 1) {
+                let start = launch.first_block + next * run;
+                return Some(start..launch.end_block.min(start + run));
+            }
+            self.emptied += 1;
+        }
+        launch.claimed.store(blocks, Relaxed);
+        None
+    }
+}
+
 /// The first block of a new run, and its length.
-fn claim(launch: &CoreLaunch, grid: [u32; 3], run: u64) -> Option<([u64; 3], u64)> {
-    let blocks = launch.claim(run)?;
+fn claim(
+    launch: &CoreLaunch,
+    home: &mut Option<Home>,
+    grid: [u32; 3],
+    run: u64,
+) -> Option<([u64; 3], u64)> {
+    let blocks = home.as_mut().map_or_else(|| launch.claim(run), |home| home.claim(launch, run))?;
     let [width, height, _] = grid.map(u64::from);
     let row = blocks.start / width;
     Some(([blocks.start % width, row % height, row / height], blocks.end - blocks.start))

@@ -6,11 +6,14 @@ use std::sync::{Arc, OnceLock};
 use gridfold_core::fault::FaultRecord;
 use gridfold_core::ir::{FaultId, PrintId};
 use gridfold_lanes::InstructionSet;
-use gridfold_lanes::abi::{CoreLaunch, Entry, Fault, SCRATCH_SLACK};
+use gridfold_lanes::abi::{CoreLaunch, Entry, Fault, HOME_STRIDE, SCRATCH_SLACK};
 
 use super::{Engine, Job, Scratch};
 use crate::launch::Call;
 use crate::{Error, ErrorKind, Result};
+
+/// With fewer blocks for each core, the cores share one counter, which is quicker to set up.
+const FEWEST_AT_HOME: u64 = 4;
 
 pub(crate) struct Cpu {
     cores: usize,
@@ -56,6 +59,9 @@ impl Engine for Cpu {
         let entry = sets.find_map(|set| set.entry(code)).unwrap_or(code.portable);
         let scratch_bytes = code.scratch_bytes + shape.shared_bytes as usize + SCRATCH_SLACK;
         let shares = shape.block_count().min(self.cores as u64) as u32;
+        let has_homes = self.cores > 1 && shape.block_count() >= FEWEST_AT_HOME * self.cores as u64;
+        let counters = if has_homes { self.cores * HOME_STRIDE } else { 0 };
+        let homes: Vec<_> = (0..counters).map(|_| AtomicU64::new(0)).collect();
         let launch = CoreLaunch {
             args: call.words.as_ptr(),
             grid: shape.grid,
@@ -64,14 +70,21 @@ impl Engine for Cpu {
             first_block: shape.blocks.start,
             end_block: shape.blocks.end,
             claimed: AtomicU64::new(0),
+            homes: if has_homes { homes.as_ptr() } else { std::ptr::null() },
             stopped: AtomicBool::new(false),
             host: std::ptr::null(),
             on_fault,
             on_print,
         };
         let reports = Reports { call, fault: OnceLock::new() };
-        let mut job =
-            Box::new(CpuJob { launch, reports: Arc::new(reports), entry, scratch_bytes, shares });
+        let mut job = Box::new(CpuJob {
+            launch,
+            reports: Arc::new(reports),
+            homes,
+            entry,
+            scratch_bytes,
+            shares,
+        });
         job.launch.host = Arc::as_ptr(&job.reports).cast();
         Ok(job)
     }
@@ -81,6 +94,7 @@ struct CpuJob {
     launch: CoreLaunch,
     /// Keeps what `launch` points to in place.
     reports: Arc<Reports>,
+    homes: Vec<AtomicU64>,
     entry: Entry,
     scratch_bytes: usize,
     shares: u32,
@@ -92,7 +106,8 @@ struct Reports {
     fault: OnceLock<Fault>,
 }
 
-// SAFETY: the pointers in `launch` lead into `reports`, which the job owns and which is `Sync`.
+// SAFETY: the pointers in `launch` lead into `reports` and `homes`, which the job owns and which
+// are `Sync`.
 unsafe impl Send for CpuJob {}
 // SAFETY: as above.
 unsafe impl Sync for CpuJob {}
@@ -108,10 +123,12 @@ impl Job for CpuJob {
     }
 
     fn run(&self, share: u32, scratch: &mut Scratch) -> Result<()> {
+        // A thread has the same home in every launch.
+        let core = if self.homes.is_empty() { share } else { scratch.core };
         let scratch = scratch.reserve(self.scratch_bytes)?;
         // SAFETY: the processor has the entry's instructions, the arguments were bound to this
         // kernel's parameters, and the scratch memory has the size that `Entry` asks for.
-        unsafe { (self.entry)(&self.launch, scratch, share, self.shares) };
+        unsafe { (self.entry)(&self.launch, scratch, core, self.shares) };
         let Some(&Fault { site, block, thread, details }) = self.reports.fault.get() else {
             return Ok(());
         };

@@ -34,6 +34,7 @@ fn each_available_set_runs_its_own_code() {
         first_block: 0,
         end_block: 1,
         claimed: 0.into(),
+        homes: ptr::null(),
         stopped: false.into(),
         host: ptr::null(),
         on_fault,

@@ -25,6 +25,7 @@ mod exact;
 mod math;
 #[cfg(unix)]
 mod memory;
+mod shares;
 
 #[cfg(target_arch = "x86_64")]
 fn missing(name: &str) {

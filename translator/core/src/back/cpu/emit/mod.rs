@@ -192,7 +192,10 @@ impl Emitter<'_> {
         }
         let share = match waits {
             true => format!("frame::Share::block_by_block(launch, {})", lanes as usize),
-            false => format!("frame::Share::new(launch, core_count, {rows}, {})", lanes as usize),
+            false => format!(
+                "frame::Share::new(launch, [core_id, core_count], {rows}, {})",
+                lanes as usize
+            ),
         };
         let share = self.code.inline(&share, &[]);
         let share = self.code.variable("share", share);
