@@ -268,6 +268,15 @@ pub fn f32_to_f16(a: f32) -> u16 {
     (sign | magnitude) as u16
 }
 
+/// `a as f32`. LLVM 22's vectoriser drops the high half of several of those, if they are signs.
+#[inline]
+pub fn u64_to_f32(a: u64) -> f32 {
+    // Halving keeps a lost bit as the last, so the result is still rounded once.
+    let is_large = (a as i64) < 0;
+    let signed = if is_large { a >> 1 | a & 1 } else { a } as i64 as f32;
+    if is_large { signed + signed } else { signed }
+}
+
 #[inline]
 pub fn bf16_to_f32(a: u16) -> f32 {
     f32::from_bits((a as u32) << 16)

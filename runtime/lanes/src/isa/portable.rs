@@ -241,7 +241,7 @@ impl Convert<Portable> for Portable {
         i32_to_f32(a: u32) -> f32 = a as i32 as f32;
         u32_to_f32(a: u32) -> f32 = a as f32;
         i64_to_f32(a: u64) -> f32 = a as i64 as f32;
-        u64_to_f32(a: u64) -> f32 = a as f32;
+        u64_to_f32(a: u64) -> f32 = scalar::u64_to_f32(a);
         i32_to_f64(a: u32) -> f64 = a as i32 as f64;
         u32_to_f64(a: u32) -> f64 = a as f64;
         i64_to_f64(a: u64) -> f64 = a as i64 as f64;

@@ -53,6 +53,13 @@ fn kernels_that_once_failed_agree() {
 }
 
 #[test]
+fn an_optimised_build_keeps_signs_that_become_floats() {
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/negative_as_u64_as_f32.rs");
+    let args = ["replay", "--shrink=0", "--optimised", "--routes=portable", file];
+    assert!(passes(&args).contains("portable: 1 passed"));
+}
+
+#[test]
 fn a_failure_is_shrunk_to_its_cause() {
     let racy = "// launch: grid=2,1,1 block=8,1,1 shared=0 seed=1
 // args: x=16 other=16 out=16

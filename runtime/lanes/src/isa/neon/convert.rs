@@ -12,11 +12,16 @@ type Int64 = [uint64x2_t; 2];
 type F32 = float32x4_t;
 type F64 = [float64x2_t; 2];
 
+#[inline]
+fn i64_to_f32(a: i64) -> f32 {
+    a as f32
+}
+
 /// Converts a lane at a time, since going through `f64` would round twice.
 macro_rules! to_f32 {
-    ($a:ident as $int:ty) => {{
+    ($a:ident as $int:ty, $convert:expr) => {{
         let a: [$int; 4] = bits!($a);
-        bits!([a[0] as f32, a[1] as f32, a[2] as f32, a[3] as f32])
+        bits!([$convert(a[0]), $convert(a[1]), $convert(a[2]), $convert(a[3])])
     }};
 }
 
@@ -33,8 +38,8 @@ impl Convert<Portable> for Portable {
 
         i32_to_f32(a: Int32) -> F32 = vcvtq_f32_s32(bits!(a));
         u32_to_f32(a: Int32) -> F32 = vcvtq_f32_u32(a);
-        i64_to_f32(a: Int64) -> F32 = to_f32!(a as i64);
-        u64_to_f32(a: Int64) -> F32 = to_f32!(a as u64);
+        i64_to_f32(a: Int64) -> F32 = to_f32!(a as i64, i64_to_f32);
+        u64_to_f32(a: Int64) -> F32 = to_f32!(a as u64, crate::scalar::u64_to_f32);
         i32_to_f64(a: Int32) -> F64 = Self::i64_to_f64(Self, Self::i32_to_i64(Self, a));
         u32_to_f64(a: Int32) -> F64 = Self::u64_to_f64(Self, Self::u32_to_u64(Self, a));
         i64_to_f64(a: Int64) -> F64 = halves!((a) vcvtq_f64_s64(bits!(a)));

@@ -17,6 +17,7 @@ impl Emitter<'_> {
             Pure::Binary(op, ..) => format!("$ {} $", op.symbol()),
             Pure::Compare(op, ..) => format!("$ {} $", op.symbol()),
             Pure::Select(..) => "if $ { $ } else { $ }".into(),
+            Pure::Cast(Type::F32, a) if self.ty(a) == Type::U64 => "scalar::u64_to_f32($)".into(),
             Pure::Cast(to, a) => {
                 // The first lane may be inactive, and just below zero.
                 if !self.shape(a).is_scalar() && self.ty(a) == Type::U32 && to.size() == 8 {
