@@ -78,7 +78,7 @@ macro_rules! float_tests {
             use super::*;
 
             #[gpu_device]
-            fn results(a: $ty, b: $ty) -> ([$ty; 12], [i64; 6]) {
+            fn results(a: $ty, b: $ty) -> ([$ty; 16], [i64; 6]) {
                 let floats = [
                     a * b + a,
                     a - b * b,
@@ -92,20 +92,24 @@ macro_rules! float_tests {
                     if b.is_nan() { a } else { a.copysign(b) },
                     a.min(b) - a.max(b) + 1.0,
                     a as f32 as $ty,
+                    if a < b { a } else { b },
+                    if a < b { b } else { a },
+                    if a > b { a } else { b },
+                    if a > b { b } else { a },
                 ];
                 let order = (a < b) as i64 + 2 * (a != b) as i64 + 4 * (a >= b) as i64;
                 (floats, [a as i8 as i64, a as u16 as i64, a as i32 as i64 + a as u32 as i64, a as i64, a as u64 as i64, order])
             }
 
             #[gpu_kernel]
-            fn apply(a: &[$ty], b: &[$ty], floats: &mut [[$ty; 12]], ints: &mut [[i64; 6]]) {
+            fn apply(a: &[$ty], b: &[$ty], floats: &mut [[$ty; 16]], ints: &mut [[i64; 6]]) {
                 let i = global_idx().x;
                 if i < a.len() {
                     (floats[i], ints[i]) = results(a[i], b[i]);
                 }
             }
 
-            fn bits(rows: Vec<[$ty; 12]>) -> Vec<[Option<u64>; 12]> {
+            fn bits(rows: Vec<[$ty; 16]>) -> Vec<[Option<u64>; 16]> {
                 rows.iter().map(|row| row.map(|x| (!x.is_nan()).then_some(x.to_bits().into()))).collect()
             }
 

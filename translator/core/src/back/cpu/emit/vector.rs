@@ -47,10 +47,30 @@ impl Emitter<'_> {
                     return self.cast(quick, self.ty(a));
                 }
             }
+            Pure::Select(condition, a, b) if self.ty(a).is_float() => {
+                if let Some(name) = self.extreme(condition, [a, b]) {
+                    let operands = [a, b].map(|operand| self.vector(operand, member));
+                    return self.method(name, &operands);
+                }
+            }
             _ => {}
         }
         let quick = self.by_scalar(pure, ranges[0], member, false);
         quick.unwrap_or_else(|| self.apply(pure, member, Self::vector))
+    }
+
+    /// The one instruction for `if a < b { a } else { b }` or its like, with the same NaNs and zeros.
+    fn extreme(&self, condition: Value, arms: [Value; 2]) -> Option<&'static str> {
+        let (lesser, greater) = match *self.facts.defs.get(condition)? {
+            Pure::Compare(CompareOp::Lt, a, b) | Pure::Compare(CompareOp::Gt, b, a) => (a, b),
+            _ => return None,
+        };
+        let is_min = arms == [lesser, greater];
+        (is_min || arms == [greater, lesser]).then_some(if is_min {
+            "min_loose"
+        } else {
+            "max_loose"
+        })
     }
 
     /// The operation on its operands in the given form.
