@@ -9,8 +9,10 @@ use crate::ir::{Address, Axis, BinaryOp, Input, Pure, Value};
 const DEPTH: u32 = 8;
 /// The processor follows a counter with a step up to this by itself.
 const FOLLOWED_STEP: i128 = 32;
-/// It follows this one too where it is the size of the block, which then reads memory in order.
-const FOLLOWED_BLOCK: u32 = 64;
+/// A block of this size that steps by itself reads memory in order, and so quickly that it must ask
+/// this many steps ahead. That also bridges the work between its loop and the next block's.
+const NARROW_BLOCK: u32 = 64;
+const NARROW_LEAD: i64 = 16;
 
 /// A value that a surrounding loop moves by a step.
 #[derive(Clone, Copy)]
@@ -41,7 +43,9 @@ impl Emitter<'_> {
                 return None;
             }
             if let Some(by) = self.change(index, &[(counter.value, counter.step)], DEPTH) {
-                return Some((by, counter.lead));
+                let is_narrow = self.kernel.block == Some([NARROW_BLOCK, 1, 1])
+                    && self.kernel.values.as_int(counter.step) == Some(NARROW_BLOCK.into());
+                return Some((by, if is_narrow { NARROW_LEAD } else { counter.lead }));
             }
         }
         let inputs = [Input::BlockIdx(Axis::X), Input::GlobalIdx(Axis::X)];
@@ -54,10 +58,9 @@ impl Emitter<'_> {
 
     fn is_followed(&self, index: Value, counter: Counter) -> bool {
         let step = self.kernel.values.as_int(counter.step);
-        let is_in_order = self.kernel.block == Some([FOLLOWED_BLOCK, 1, 1])
-            && step == Some(FOLLOWED_BLOCK.into());
         // Otherwise, between two iterations of a block, the phase goes through many other rows.
-        (is_in_order || (counter.lead > 1 && step.is_some_and(|step| step.abs() <= FOLLOWED_STEP)))
+        counter.lead > 1
+            && step.is_some_and(|step| step.abs() <= FOLLOWED_STEP)
             && self.facts.defs.has_term(&self.kernel.values, index, counter.value)
     }
 
