@@ -13,6 +13,7 @@ use proc_macro::TokenStream;
 /// | Option | Meaning |
 /// |---|---|
 /// | `block = 256`, `block = (16, 16)` | fixes the block's shape |
+/// | `resident = 4` | limits a GPU's registers, so that a multiprocessor holds this many such blocks |
 /// | `instance(f32, 128)` | compiles a generic kernel for these arguments; may be repeated |
 /// | `float = "strict"`, `"contract"`, `"fast"` | how freely arithmetic may be rewritten |
 /// | `cpu = false` | leaves out the CPU's code, which is most of the build time |

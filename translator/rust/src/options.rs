@@ -13,6 +13,8 @@ pub type Instance = Vec<syn::GenericArgument>;
 pub struct KernelOptions {
     /// None, or one to three extents of type `usize`. They may use the kernel's const parameters.
     pub block: Vec<syn::Expr>,
+    /// A `usize`, like an extent.
+    pub resident: Option<syn::Expr>,
     pub instances: Vec<Instance>,
     pub float: FloatMode,
     pub unchecked: bool,
@@ -40,13 +42,14 @@ impl Parse for KernelOptions {
             }
             match name.to_string().as_str() {
                 "block" => options.block = block(input)?,
+                "resident" => options.resident = Some(value(input)?),
                 "instance" => options.instances.push(instance(input)?),
                 "float" => options.float = float(input)?,
                 "cpu" => options.omits_cpu = !switch(input)?,
                 "unchecked" => options.unchecked = true,
                 _ => {
-                    let known =
-                        "`block = …`, `instance(…)`, `float = \"…\"`, `cpu = …` and `unchecked`";
+                    let known = "`block = …`, `resident = …`, `instance(…)`, `float = \"…\"`, \
+                                 `cpu = …` and `unchecked`";
                     let message = format!("unknown option `{name}`: the options are {known}");
                     return Err(Error::new(name.span(), message));
                 }
@@ -56,13 +59,23 @@ impl Parse for KernelOptions {
                 input.parse::<Token![,]>()?;
             }
         }
-        Ok(options)
+        match &options.resident {
+            Some(blocks) if options.block.is_empty() => {
+                let message = "`resident` counts blocks of one shape: add `block = …`";
+                Err(Error::new_spanned(blocks, message))
+            }
+            _ => Ok(options),
+        }
     }
 }
 
-fn block(input: ParseStream) -> syn::Result<Vec<syn::Expr>> {
+fn value<T: Parse>(input: ParseStream) -> syn::Result<T> {
     input.parse::<Token![=]>()?;
-    match input.parse()? {
+    input.parse()
+}
+
+fn block(input: ParseStream) -> syn::Result<Vec<syn::Expr>> {
+    match value(input)? {
         syn::Expr::Tuple(tuple) if (1..=3).contains(&tuple.elems.len()) => {
             Ok(tuple.elems.into_iter().collect())
         }
@@ -81,8 +94,7 @@ fn instance(input: ParseStream) -> syn::Result<Instance> {
 }
 
 fn switch(input: ParseStream) -> syn::Result<bool> {
-    input.parse::<Token![=]>()?;
-    Ok(input.parse::<syn::LitBool>()?.value)
+    Ok(value::<syn::LitBool>(input)?.value)
 }
 
 fn float(input: ParseStream) -> syn::Result<FloatMode> {

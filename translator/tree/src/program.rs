@@ -23,6 +23,7 @@ pub struct Program {
     /// The paths that spans refer to.
     pub files: Table<FileId, String>,
     pub block: Option<[u32; 3]>,
+    pub resident: Option<u32>,
     pub float: FloatMode,
     pub checks: Checks,
     /// The kernel's function. Each slice, pointer or reference among its parameters is a buffer,

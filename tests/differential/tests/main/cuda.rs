@@ -178,3 +178,13 @@ fn local_arrays_stay_in_registers_and_strict_products_are_not_fused() {
     let ptx = nvrtc.ptx(&source).unwrap();
     assert!(!ptx.contains(".local") && !ptx.contains("fma."), "{}", source.text);
 }
+
+#[test]
+fn resident_blocks_reach_the_launch_bounds() {
+    let source = "use gridfold::prelude::*;
+        const BLOCKS: usize = 2;
+        #[gpu_kernel(block = 96, resident = BLOCKS + 1)]
+        fn k(out: &mut [u32]) { out[thread_idx().x] = 1; }";
+    let text = Launcher::of(source, "k").launch([[1; 3], [96, 1, 1]], &[0, 96]).text;
+    assert!(text.contains("__launch_bounds__(96, 3) k("), "{text}");
+}

@@ -79,6 +79,8 @@ pub struct Kernel {
     pub files: Table<FileId, String>,
     /// The block shape that every launch must have, if the kernel fixes one.
     pub block: Option<[u32; 3]>,
+    /// How many such blocks a GPU's multiprocessor should have the registers for.
+    pub resident: Option<u32>,
     /// The launch's axis that has changed places with x, in the inputs and in `block`. Only the CPU
     /// back end makes it another than x.
     pub x_axis: Axis,

@@ -48,12 +48,16 @@ impl Checker<'_> {
         let env = self.env_of(id, &args, span);
         self.check_signature(&env, signature);
         let block = self.block_shape(&env, &options.block);
+        let resident = match (&options.resident, block) {
+            (Some(blocks), Ok(Some(shape))) => self.resident_blocks(&env, blocks, shape),
+            _ => Ok(None),
+        };
         let name = self.instance_name(&env, &def);
         let kernel = self.function(Item { def: id, args }, span)?;
         self.complete(vec![kernel], span)?;
         let program = &mut self.output.program;
         (program.name, program.kernel, program.block) = (name, kernel, block?);
-        program.float = options.float;
+        (program.resident, program.float) = (resident?, options.float);
         program.checks = if options.unchecked { Checks::None } else { Checks::EveryIndex };
         Ok(())
     }
@@ -131,5 +135,23 @@ impl Checker<'_> {
             return Err(self.error(span, format!("this block has {threads} threads"), remedy));
         }
         Ok((!extents.is_empty()).then_some(shape))
+    }
+
+    fn resident_blocks(
+        &mut self,
+        env: &Env,
+        blocks: &syn::Expr,
+        shape: [u32; 3],
+    ) -> Checked<Option<u32>> {
+        /// No multiprocessor holds more blocks, or more threads.
+        const MOST: [u32; 2] = [32, 2048];
+        let usize = self.types.scalar(Scalar::Usize);
+        let value = self.evaluate_integer(env, blocks, usize)?;
+        let most = MOST[0].min(MOST[1] / shape.iter().product::<u32>());
+        let count = u32::try_from(value).ok().filter(|&count| count <= most);
+        count.map(|count| (count > 0).then_some(count)).ok_or_else(|| {
+            let cause = format!("{value} such blocks cannot be resident on a multiprocessor");
+            self.error(self.names.span_of(blocks), cause, format!("give at most {most}"))
+        })
     }
 }

@@ -164,7 +164,7 @@ impl Finder<'_> {
         self.scoped(visit);
         let kernel = attributes.iter().find(|attribute| is_attribute(attribute, "gpu_kernel"));
         if let Some(options) = kernel.and_then(|attribute| KernelOptions::of(attribute).ok()) {
-            options.block.iter().for_each(|extent| self.visit_expr(extent));
+            options.block.iter().chain(&options.resident).for_each(|it| self.visit_expr(it));
             options.instances.iter().flatten().for_each(|it| self.visit_generic_argument(it));
         }
         if self.is_for_host && self.may_be_for_host && kernel.is_none() {

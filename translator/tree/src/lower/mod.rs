@@ -188,10 +188,10 @@ impl<'a> Lowerer<'a> {
         if !self.errors.is_empty() {
             return Err(self.errors);
         }
-        let Program { name, files, block, float, .. } = self.program;
+        let &Program { ref name, ref files, block, resident, float, .. } = self.program;
         let span = self.program.functions[self.program.kernel].span;
         let (name, files) = (name.clone(), files.clone());
-        Ok(Kernel { name, span, files, block: *block, float: *float, body, ..self.kernel })
+        Ok(Kernel { name, span, files, block, resident, float, body, ..self.kernel })
     }
 
     /// Gives each `Break` its operands, and holds regions to their limit of depth.

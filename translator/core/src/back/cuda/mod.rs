@@ -136,7 +136,7 @@ fn print(
     let unrolled = registers::unrolled_loops(kernel);
     let mut dialect = Cuda { kernel, memory: &memory, signature: &signature, waits, unrolled };
     let body = c::body(kernel, benign, &mut dialect, &mut names, marks);
-    let head = signature.head(&entry, kernel.block, *speculates);
+    let head = signature.head(&entry, kernel, *speculates);
     let code = format!("{tables}{head} {{\n{arrays}{prologue}\n{body}}}\n");
 
     let mut flags = vec![match kernel.float {

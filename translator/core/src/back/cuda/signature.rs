@@ -82,9 +82,12 @@ impl Signature {
     ///
     /// A loop that `speculates` needs a few more to keep its loads in flight. Asking for only one
     /// resident block stops ptxas from giving them up for the sake of occupancy.
-    pub fn head(&self, entry: &str, block: Option<[u32; 3]>, speculates: bool) -> String {
-        let threads = block.map_or(MAX_BLOCK_THREADS, |block| block.iter().product());
-        let bounds = if speculates { format!("{threads}, 1") } else { threads.to_string() };
+    pub fn head(&self, entry: &str, kernel: &Kernel, speculates: bool) -> String {
+        let threads = kernel.block.map_or(MAX_BLOCK_THREADS, |block| block.iter().product());
+        let bounds = match kernel.resident.or(speculates.then_some(1)) {
+            Some(blocks) => format!("{threads}, {blocks}"),
+            None => threads.to_string(),
+        };
         let lines = self.groups.iter().map(|group| {
             let texts: Vec<_> = group.iter().map(|(text, _)| text.as_str()).collect();
             texts.join(if texts.len() > 2 { ",\n    " } else { ", " })
