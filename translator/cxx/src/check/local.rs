@@ -1,14 +1,14 @@
 //! Declarations inside a function.
 
-use gridfold_tree::{Expr, Stmt, Ty};
+use gridfold_tree::Stmt;
 
 use super::scope::Entity;
 use super::specifier::Specifiers;
-use super::value::{Operand, Value};
+use super::value::Value;
 use super::{Checker, SQUARE};
 use crate::syntax::{Mark, Outliner};
 use crate::token::{Result, refuse};
-use crate::types::{Base, CType, Cv, Len};
+use crate::types::{CType, Cv};
 
 impl<'a> Checker<'a> {
     /// Tells `T x`, `T* p` and `T (*p)[4]` from the expressions `T(x)` and `T{x}`.
@@ -136,59 +136,6 @@ impl<'a> Checker<'a> {
             let field = self.select(whole.clone(), &[index])?;
             self.bind_local(name, field);
         }
-        Ok(())
-    }
-
-    /// An array, or a list in braces as one.
-    fn range(&mut self) -> Result<Value<'a>> {
-        match self.operand()? {
-            Operand::Value(value) => Ok(value),
-            Operand::List(items, span)
-                if let Some(&Operand::Value(Value { ty: first, .. })) = items.first() =>
-            {
-                let ty = first
-                    .decayed(self.arena)
-                    .with(Cv::CONST)
-                    .array(Len::Known(items.len() as u64), self.arena);
-                self.initialise(Operand::List(items, span), ty)
-            }
-            _ => self.expected("an array"),
-        }
-    }
-
-    /// What follows `for (` in `for (T x : array)`.
-    pub(super) fn range_loop(&mut self, stmts: &mut Vec<Stmt>) -> Result<()> {
-        let ty = self.specifiers()?.ty;
-        let declarator = self.declarator(ty, true)?;
-        self.expect(":")?;
-        let (span, range) = (self.span(), self.range()?);
-        self.expect(")")?;
-        let (Base::Array(element, Len::Known(len)), Some(name)) = (range.ty.base, declarator.name)
-        else {
-            return refuse(span, "a range `for` works only on arrays", "count with an index");
-        };
-        let (name, element, mutability) =
-            (self.cursor.to(name).text(), element.with(range.ty.cv), range.ty.cv.mutability());
-        let array = self.frame.function.bind(stmts, "", range.borrowed(mutability)).deref();
-        let index = self.frame.function.add_local("index", Ty::U64, span);
-        let element = Value::lvalue(array.index(self.frame.function.local(index, span)), element);
-        let ty = if declarator.ty.is_pattern() {
-            self.deduce_auto(declarator.ty, &element)?
-        } else {
-            declarator.ty
-        };
-        let (element, mut inner) = (self.convert(element, ty)?, Vec::new());
-        let place = self.frame.function.bind(&mut inner, name, element.expr);
-        self.bind_local(name, Value::variable(place, ty));
-        let (label, body) = self.loop_body()?;
-        inner.push(Stmt::Expr(body));
-        let bounds = [0, len].map(|bound| Expr::constant(bound, span));
-        stmts.push(Stmt::Expr(self.frame.function.range_loop(
-            label,
-            index,
-            bounds,
-            Expr::block(inner, None, span),
-        )));
         Ok(())
     }
 }

@@ -29,6 +29,7 @@ mod output;
 mod overload;
 mod primary;
 mod print;
+mod range;
 mod scope;
 mod shift;
 mod signature;

@@ -288,7 +288,7 @@ impl<'a> Checker<'a> {
     }
 }
 
-fn repeat(repeat: Loop, span: Span) -> Stmt {
+pub(super) fn repeat(repeat: Loop, span: Span) -> Stmt {
     Stmt::Expr(Expr::new(ExprKind::Loop(repeat.into()), Ty::unit(), span))
 }
 
