@@ -159,6 +159,10 @@ impl Body<'_, '_> {
     pub fn follow(&mut self, pointer: &Expr, access: Access) -> String {
         let pointer = plain(pointer, access.mutability());
         match &pointer.kind {
+            // C++ writes through a pointer to `const` after a cast, or to a `mutable` field.
+            _ if access.mutability() == Mut && self.leads_to_const_data(pointer) => {
+                detached(&self.cursor(pointer, Mut, true), "0")
+            }
             ExprKind::Borrow(place) if place.ty != Ty::BOOL || self.holds_byte(place) => {
                 self.place(place, access)
             }
@@ -168,6 +172,12 @@ impl Body<'_, '_> {
                 None => self.element(pointer, None, access),
             },
         }
+    }
+
+    fn leads_to_const_data(&self, pointer: &Expr) -> bool {
+        let structs = &self.file.program.structs;
+        mutability(&pointer.ty) == Const
+            && pointer.ty.pointee().is_some_and(|target| !structs.holds_pointer(target))
     }
 
     /// The Rust slice that starts where the pointer points.
