@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use gridfold::__private::{Arg, Kernel};
-use gridfold::{Device, ErrorKind, Launch};
+use gridfold::{Device, DeviceKind, ErrorKind, Launch};
 use gridfold_lanes::InstructionSet;
 use gridfold_translate::{native, on_deep_stack, source};
 use serde::Deserialize;
@@ -44,13 +44,20 @@ fn every_case_gives_its_expected_result_on_every_device() {
     let cases = cases();
     assert!(cases.len() >= 30, "only {} cases were found", cases.len());
     let load = |(path, _): &(PathBuf, Case)| source::load(path, "k", &source::Options::default());
+    let devices = devices();
+    let needs_rustc = devices.iter().any(|device| device.kind() == DeviceKind::Cpu);
     let kernels = on_deep_stack(|| {
-        // SAFETY: no case is `unchecked`.
-        unsafe { native::build(cases.iter().map(load).collect::<Result<_, _>>()?, None) }
+        let kernels = cases.iter().map(load).collect::<Result<Vec<_>, _>>()?;
+        match needs_rustc {
+            // SAFETY: no case is `unchecked`.
+            true => unsafe { native::build(kernels, None) },
+            // SAFETY: as above.
+            false => Ok(kernels.into_iter().map(|it| unsafe { Kernel::new(it, None) }).collect()),
+        }
     });
     let kernels = kernels.unwrap_or_else(|failure| panic!("{failure}"));
     let mut failures = Vec::new();
-    for device in devices() {
+    for device in devices {
         for ((path, case), kernel) in cases.iter().zip(&kernels) {
             let file = path.file_name().unwrap().to_string_lossy();
             let failure = case.run(kernel, &file, &device).err();
@@ -79,6 +86,9 @@ pub fn cases() -> Vec<(PathBuf, Case)> {
 }
 
 fn devices() -> Vec<Device> {
+    if let Ok(chosen) = std::env::var("GRIDFOLD_DEVICE") {
+        return vec![Device::open(&chosen).expect("GRIDFOLD_DEVICE must open")];
+    }
     let sets = InstructionSet::ALL.into_iter().filter(|set| set.is_available());
     let mut names: Vec<_> =
         sets.flat_map(|set| [1, 3].map(|cores| format!("cpu:{cores}:{}", set.name()))).collect();
