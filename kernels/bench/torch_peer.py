@@ -2,8 +2,9 @@
 
 Arguments: DEVICE THREADS CALLS_PER_SAMPLE
 Each line of input is a request with tabs between its words, and is answered with one line. A request
-that names a dtype and a shape is followed by that tensor's bytes.
+that ends with a dtype and a length is followed by those elements' bytes.
 """
+import fcntl
 import json
 import math
 import sys
@@ -24,30 +25,34 @@ torch.backends.cuda.matmul.allow_tf32 = False
 torch.backends.cudnn.allow_tf32 = False
 torch.backends.cudnn.benchmark = True
 tensors = {}
+# Results of half a gigabyte come through this pipe.
+if hasattr(fcntl, "F_SETPIPE_SZ"):
+    fcntl.fcntl(sys.stdin, fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
-def receive(dtype, shape):
-    dtype, shape = getattr(torch, dtype), json.loads(shape)
-    data = bytearray(math.prod(shape) * dtype.itemsize)
+def receive(dtype, length):
+    dtype = getattr(torch, dtype)
+    data = bytearray(int(length) * dtype.itemsize)
     sys.stdin.buffer.readinto(data)
-    # The copy is aligned as any tensor is.
-    return torch.frombuffer(data, dtype=dtype).reshape(shape).to(device, copy=True)
+    return torch.frombuffer(data, dtype=dtype).to(device)
 
 
 def function(expression, names):
     return eval(f"lambda: {expression}", {"torch": torch, "F": torch.nn.functional, **names})
 
 
-def define(name, dtype, shape):
-    tensors[name] = receive(dtype, shape)
+def define(name, shape, dtype, length):
+    shape, pattern = json.loads(shape), receive(dtype, length)
+    count = math.prod(shape)
+    tensors[name] = pattern.repeat(math.ceil(count / len(pattern)))[:count].reshape(shape)
 
 
 def widened(x):
     return x.cdouble() if x.is_complex() else x.double()
 
 
-def error(expression, dtype, shape):
-    got = widened(receive(dtype, shape))
+def error(expression, dtype, length):
+    got = widened(receive(dtype, length))
     wide = {name: widened(x) if x.is_floating_point() or x.is_complex() else x for name, x in tensors.items()}
     expected = widened(function(expression, wide)())
     return ((got - expected.reshape(got.shape)).abs().max() / expected.abs().max()).item()
@@ -73,7 +78,8 @@ def times(expression, samples):
     call()
     taken = [sample(call) for _ in range(int(samples))]
     # OpenMP's threads spin for a while after their work, and must not take the other side's cores.
-    time.sleep(0.02)
+    if device.type == "cpu":
+        time.sleep(0.02)
     return " ".join(map(str, taken))
 
 

@@ -11,6 +11,8 @@ use crate::torch::{Element, Torch};
 /// On a GPU a time is the mean of so many calls between two events. One more call goes ahead of
 /// them, so that the GPU does not wait for the host.
 const CALLS_PER_SAMPLE: usize = 10;
+/// A longer input repeats itself, so each side can make it on its device. A prime fits no shape.
+const PERIOD: usize = 1_000_003;
 
 /// One row of the table.
 pub struct Case<'a> {
@@ -29,7 +31,8 @@ pub struct Bench {
     /// Replaces the choice that matrix products make.
     pub tiling: Option<Tiling>,
     stream: Stream,
-    torch: Torch,
+    /// Without it, results are not checked.
+    torch: Option<Torch>,
     rounds: usize,
     samples: usize,
     /// The size of the next case's inputs.
@@ -38,10 +41,13 @@ pub struct Bench {
 }
 
 impl Bench {
-    pub fn start(stream: Stream, rounds: usize, samples: usize) -> Result<Self> {
+    pub fn start(stream: Stream, [rounds, samples]: [usize; 2], is_alone: bool) -> Result<Self> {
         let device = stream.device().properties();
-        let mut torch = Torch::start(device, CALLS_PER_SAMPLE)?;
-        println!("{device}; PyTorch {}\n", torch.version()?);
+        let mut torch = (!is_alone).then(|| Torch::start(device, CALLS_PER_SAMPLE)).transpose()?;
+        match &mut torch {
+            Some(torch) => println!("{device}; PyTorch {}\n", torch.version()?),
+            None => println!("{device}; results are not checked\n"),
+        }
         println!("| Operator | Case | PyTorch, ms | Gridfold, ms | Ratio | Rate |");
         println!("|---|---|---:|---:|---:|---:|");
         Ok(Self {
@@ -64,13 +70,13 @@ impl Bench {
     /// An input of the next case, with numbers from -1 up to 1. PyTorch knows it as `name`.
     pub fn input<T: Element + Float>(&mut self, name: &str, shape: &[usize]) -> Result<Buffer<T>> {
         let seed = name.bytes().map(u64::from).sum();
-        let values = random::floats(seed, shape.iter().product()).map(T::from_f32);
+        let values = random::floats(seed, PERIOD).map(T::from_f32);
         self.given(name, shape, &Vec::from_iter(values))
     }
 
     /// As [`Self::input`], with a real and an imaginary part.
     pub fn complex_input(&mut self, name: &str, shape: &[usize]) -> Result<Buffer<[f32; 2]>> {
-        let parts = Vec::from_iter(random::floats(1, 2 * shape.iter().product::<usize>()));
+        let parts = Vec::from_iter(random::floats(1, 2 * PERIOD));
         self.given(name, shape, parts.as_chunks().0)
     }
 
@@ -78,11 +84,17 @@ impl Bench {
         &mut self,
         name: &str,
         shape: &[usize],
-        values: &[T],
+        pattern: &[T],
     ) -> Result<Buffer<T>> {
-        self.torch.define(name, shape, values)?;
-        self.input_bytes += size_of_val(values);
-        Ok(self.stream.upload(values)?)
+        let len = shape.iter().product();
+        let pattern = &pattern[..pattern.len().min(len)];
+        self.torch.as_mut().map(|torch| torch.define(name, shape, pattern)).transpose()?;
+        self.input_bytes += len * size_of::<T>();
+        let (pattern, mut input) = (self.stream.upload(pattern)?, self.stream.zeros(len)?);
+        for mut period in input.chunks_mut(pattern.len()) {
+            self.stream.copy(&pattern.slice(..period.len()), &mut period)?;
+        }
+        Ok(input)
     }
 
     /// Checks one call on a zeroed output against PyTorch in `f64`, times both, and prints the row.
@@ -91,19 +103,26 @@ impl Bench {
         case: Case<'_>,
         mut call: impl FnMut(&Stream, &mut Buffer<T>) -> gridfold::Result<()>,
     ) -> Result<()> {
-        let (stream, torch) = (&self.stream, &mut self.torch);
+        let stream = &self.stream;
         let mut out = stream.zeros(case.output_len)?;
         call(stream, &mut out)?;
-        let error = torch.error(case.torch, &stream.download(&out)?)?;
         let bytes = std::mem::take(&mut self.input_bytes) + case.output_len * size_of::<T>();
+        let (work, unit) = case.flops.map_or((bytes, "GB/s"), |flops| (flops, "GFLOP/s"));
+        let rate = |time: f64| format!("{:.0} {unit}", work as f64 / time / 1e6);
         print!("| `{}` | {} | ", self.operator, case.label);
+        let Some(torch) = &mut self.torch else {
+            let mut turns = [turn(stream, || call(stream, &mut out))];
+            let time = take_turns(&mut turns, self.rounds, self.samples)?[0];
+            println!("| {time:.4} | | {} |", rate(time));
+            return Ok(());
+        };
+        let error = torch.error(case.torch, &stream.download(&out)?)?;
         if error <= T::TOLERANCE {
             let theirs = Box::new(|samples| torch.time(case.torch, samples));
             let mut turns = [theirs, turn(stream, || call(stream, &mut out))];
             let times = take_turns(&mut turns, self.rounds, self.samples)?;
-            let (work, unit) = case.flops.map_or((bytes, "GB/s"), |flops| (flops, "GFLOP/s"));
-            let (ratio, rate) = (times[0] / times[1], work as f64 / times[1] / 1e6);
-            println!("{:.3} | {:.3} | {ratio:.2} | {rate:.0} {unit} |", times[0], times[1]);
+            let (theirs, ours) = (times[0], times[1]);
+            println!("{theirs:.4} | {ours:.4} | {:.2} | {} |", theirs / ours, rate(ours));
         } else {
             println!("| wrong by {error:.1e} | | |");
             self.wrong.push(format!("{} {}", self.operator, case.label));

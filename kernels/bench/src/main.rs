@@ -30,6 +30,9 @@ struct Options {
     /// How many times are taken in a turn
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
     samples: u16,
+    /// Times Gridfold without PyTorch, and so without checking its results
+    #[arg(long)]
+    alone: bool,
     /// Gives GEMM and convolution this tile on a GPU, instead of the one that they would choose
     #[arg(long, value_parser = ["large", "medium", "small"])]
     tile: Option<String>,
@@ -40,7 +43,8 @@ struct Options {
 
 fn run(options: &Options) -> Result<()> {
     let stream = Device::open(&options.device)?.stream()?;
-    let mut bench = Bench::start(stream, options.rounds.into(), options.samples.into())?;
+    let mut bench =
+        Bench::start(stream, [options.rounds, options.samples].map(usize::from), options.alone)?;
     bench.tiling = options.tile.as_deref().map(|name| {
         let tile = match name {
             "large" => Tile::Large,

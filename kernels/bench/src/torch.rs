@@ -60,15 +60,15 @@ impl Torch {
         self.0.ask("version", &[])
     }
 
-    /// Gives expressions a tensor called `name`.
-    pub fn define<T: Element>(&mut self, name: &str, shape: &[usize], values: &[T]) -> Result<()> {
-        let request = format!("define\t{name}\t{}\t{shape:?}", T::DTYPE);
-        self.0.ask(&request, bytes_of(values)).map(drop)
+    /// Gives expressions a tensor called `name`, which is `pattern` over and over.
+    pub fn define<T: Element>(&mut self, name: &str, shape: &[usize], pattern: &[T]) -> Result<()> {
+        let request = format!("define\t{name}\t{shape:?}\t{}\t{}", T::DTYPE, pattern.len());
+        self.0.ask(&request, bytes_of(pattern)).map(drop)
     }
 
     /// How far `got` is from `expression` evaluated in `f64`, as a share of its largest element.
     pub fn error<T: Element>(&mut self, expression: &str, got: &[T]) -> Result<f64> {
-        let request = format!("error\t{expression}\t{}\t[{}]", T::DTYPE, got.len());
+        let request = format!("error\t{expression}\t{}\t{}", T::DTYPE, got.len());
         Ok(self.0.ask(&request, bytes_of(got))?.parse()?)
     }
 
