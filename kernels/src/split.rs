@@ -3,7 +3,7 @@
 use gridfold::prelude::*;
 
 pub(crate) use self::on_device::Split;
-use crate::tile::{HELD, HELD_OF_SHORT, Layout, PACK_BYTES};
+use crate::tile::{HELD, HELD_OF_SHORT, Layout, has_packed_rows};
 
 #[gpu_module]
 mod on_device {
@@ -105,10 +105,9 @@ impl Plan {
 
     /// Lets threads move 16 bytes at a time, if the shape and all of these views allow it.
     pub(crate) fn packed_for<T: Plain>(mut self, views: &[View<'_, T>]) -> Self {
-        let is_whole = |len: usize| len.is_multiple_of(PACK_BYTES / size_of::<T>());
-        self.split.layout.is_packed = is_whole(self.split.columns)
-            && is_whole(self.split.span)
-            && views.iter().all(|view| view.addresses().start.is_multiple_of(PACK_BYTES));
+        let Split { columns, span, .. } = self.split;
+        self.split.layout.is_packed =
+            views.iter().all(|&view| has_packed_rows(view, columns) && has_packed_rows(view, span));
         self
     }
 }

@@ -4,7 +4,15 @@
 //! up to a warp. Each warp holds a stretch of its own, in *packs* of 16 bytes or of one element that
 //! go round its lanes. A thread asks for all its packs before it uses any, which keeps the memory busy.
 
+use gridfold::prelude::{Plain, View};
+
 pub(crate) use self::on_device::*;
+
+/// Whether each row of a view starts at a multiple of 16 bytes, if the rows have this length.
+pub(crate) fn has_packed_rows<T: Plain>(view: View<'_, T>, row: usize) -> bool {
+    row.is_multiple_of(PACK_BYTES / size_of::<T>())
+        && view.addresses().start.is_multiple_of(PACK_BYTES)
+}
 
 #[gridfold::gpu_module]
 mod on_device {

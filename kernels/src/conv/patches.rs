@@ -110,8 +110,14 @@ fn factors<'a>(
     geometry: Geometry,
     sizes: Sizes,
 ) -> (Matrix<'a>, Patches<'a>) {
-    let filters =
-        Matrix { data: weights, start: 0, lines: sizes.m, depth: sizes.k, has_dense_lines: true };
+    let filters = Matrix {
+        data: weights,
+        start: 0,
+        lines: sizes.m,
+        depth: sizes.k,
+        has_dense_lines: true,
+        is_packed: false,
+    };
     (filters, Patches { images: Pixels::new(images), geometry })
 }
 

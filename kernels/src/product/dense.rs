@@ -6,6 +6,7 @@ use gridfold::prelude::*;
 use super::panels::{Panel, multiply_panel};
 use super::tiles::{Split, THREADS, multiply_tile};
 use super::{Destination, Matrix, Scales, Sizes, Tile, Tiling, plan};
+use crate::tile::has_packed_rows;
 use crate::transpose;
 
 /// How one factor's matrices are stored.
@@ -43,6 +44,8 @@ pub(crate) fn multiply(
         b_step: step(b_layout, n),
         a_is_transposed: a_layout.is_transposed,
         b_is_transposed: b_layout.is_transposed,
+        a_is_packed: has_packed_rows(a, if a_layout.is_transposed { m } else { k }),
+        b_is_packed: has_packed_rows(b, if b_layout.is_transposed { k } else { n }),
     };
     match tiling {
         Tiling::Tiles(tile, parts) => {
@@ -72,6 +75,8 @@ struct Factors {
     b_step: usize,
     a_is_transposed: bool,
     b_is_transposed: bool,
+    a_is_packed: bool,
+    b_is_packed: bool,
 }
 
 #[gpu_device]
@@ -81,20 +86,30 @@ fn matrices<'a>(
     Sizes { m, n, k, .. }: Sizes,
     product: usize,
 ) -> (Matrix<'a>, Matrix<'a>) {
-    let matrix = |data, step, lines, has_dense_lines| Matrix {
+    let matrix = |data, step, lines, has_dense_lines, is_packed| Matrix {
         data,
         start: product * step,
         lines,
         depth: k,
         has_dense_lines,
+        is_packed,
     };
     (
-        matrix(a, factors.a_step, m, !factors.a_is_transposed),
-        matrix(b, factors.b_step, n, factors.b_is_transposed),
+        matrix(a, factors.a_step, m, !factors.a_is_transposed, factors.a_is_packed),
+        matrix(b, factors.b_step, n, factors.b_is_transposed, factors.b_is_packed),
     )
 }
 
-#[gpu_kernel(block = THREADS, cpu = false, float = "contract", instance(16, 8), instance(8, 8), instance(4, 4))]
+/// Left to itself, the compiler gives the middle tile one register too many for a fourth block.
+#[gpu_kernel(
+    block = THREADS,
+    resident = if ROWS == 8 { 4 } else { 0 },
+    cpu = false,
+    float = "contract",
+    instance(16, 8),
+    instance(8, 8),
+    instance(4, 4)
+)]
 fn tiles<const ROWS: usize, const COLUMNS: usize>(
     a: &[f32],
     b: &[f32],

@@ -4,6 +4,8 @@ use gridfold::prelude::*;
 
 #[gpu_module]
 mod device {
+    use gridfold::prelude::*;
+
     /// A factor of a product, as lines that each run along the summed axis: the rows of the left
     /// factor, or the columns of the right one.
     pub trait Operand: Copy {
@@ -12,6 +14,17 @@ mod device {
 
         /// Element `k` of a line. A line past the last gives numbers that mean nothing.
         fn get(self, line: usize, k: usize) -> f32;
+
+        /// Whether [`get_four`](Self::get_four) is one load.
+        fn is_packed(self) -> bool {
+            false
+        }
+
+        /// That element and its next three neighbours in memory, from a multiple of four on.
+        fn get_four(self, line: usize, k: usize) -> [f32; 4] {
+            let (along, across) = if self.has_dense_lines() { (1, 0) } else { (0, 1) };
+            std::array::from_fn(|i| self.get(line + i * across, k + i * along))
+        }
     }
 
     /// A dense matrix that starts at `data[start]`.
@@ -22,6 +35,8 @@ mod device {
         pub lines: usize,
         pub depth: usize,
         pub has_dense_lines: bool,
+        /// Whether each stored row starts at a multiple of 16 bytes.
+        pub is_packed: bool,
     }
 
     impl Operand for Matrix<'_> {
@@ -34,6 +49,20 @@ mod device {
             let (line_step, k_step) =
                 if self.has_dense_lines { (self.depth, 1) } else { (1, self.lines) };
             self.data[self.start + line * line_step + k * k_step]
+        }
+
+        fn is_packed(self) -> bool {
+            self.is_packed
+        }
+
+        /// Only for a packed matrix.
+        fn get_four(self, line: usize, k: usize) -> [f32; 4] {
+            let at = if self.has_dense_lines {
+                line.min(self.lines - 1) * (self.depth / 4) + k / 4
+            } else {
+                (line / 4).min(self.lines / 4 - 1) + k * (self.lines / 4)
+            };
+            cast_slice::<[f32; 4]>(self.data)[self.start / 4 + at]
         }
     }
 

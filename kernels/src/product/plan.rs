@@ -31,22 +31,23 @@ pub enum Tile {
 }
 
 impl Tile {
-    fn extents(self) -> [usize; 2] {
-        let [rows, columns] = match self {
+    /// The results of each thread.
+    fn share(self) -> [usize; 2] {
+        match self {
             Self::Large => [16, 8],
             Self::Medium => [8, 8],
             Self::Small => [4, 4],
-        };
+        }
+    }
+
+    fn extents(self) -> [usize; 2] {
+        let [rows, columns] = self.share();
         [rows * THREAD_ROWS, columns * THREAD_COLUMNS]
     }
 
-    /// The share of multiply-adds among the instructions of its loop.
-    fn efficiency(self) -> f64 {
-        match self {
-            Self::Large => 0.88,
-            Self::Medium => 0.83,
-            Self::Small => 0.67,
-        }
+    /// How many blocks a multiprocessor has the registers for.
+    fn resident(self) -> usize {
+        32 / self.share()[0]
     }
 
     fn count(self, Sizes { batch, m, n, .. }: Sizes) -> usize {
@@ -60,23 +61,37 @@ impl Tile {
         (Launch::new((self.count(sizes), split.parts), THREADS), split)
     }
 
-    /// Roughly the cycles that a product takes on a GPU with that many multiprocessors.
+    /// Roughly the cycles that a product takes on a GPU with that many multiprocessors. The numbers
+    /// are fitted to the times of many tilings of each of 29 shapes on an H200.
     fn cycles(self, sizes: Sizes, most_parts: usize, multiprocessors: usize) -> f64 {
-        /// Multiply-adds, and bytes of global memory, for a multiprocessor in a cycle.
+        /// Multiply-adds, and bytes of partial sums, for a multiprocessor in a cycle.
         const LANES: f64 = 128.0;
-        const BYTES: f64 = 16.0;
+        const BYTES: f64 = 45.0;
         /// What a block's start and end cost, as steps along the summed axis.
-        const OVERHEAD: usize = 32;
-        const LAUNCH: f64 = 5000.0;
+        const OVERHEAD: usize = 15;
+        const LAUNCH: f64 = 11_000.0;
 
+        // The lanes' share of useful work, and the blocks' worth of time that each wave waits.
+        let (efficiency, waiting) = match self {
+            Self::Large => (0.98, 0.8),
+            Self::Medium => (0.91, 1.2),
+            Self::Small => (0.72, 3.0),
+        };
         let (Split { parts, depth }, [height, width]) =
             (split(sizes.k, most_parts), self.extents());
-        let block = (height * width) as f64 * (depth + OVERHEAD) as f64 / LANES / self.efficiency();
-        // A block by itself leaves a multiprocessor idle whenever it waits.
-        let blocks = (self.count(sizes) * parts).div_ceil(multiprocessors) as f64 + 0.4;
+        let block = (height * width) as f64 * (depth + OVERHEAD) as f64 / LANES / efficiency;
+        let blocks = (self.count(sizes) * parts).div_ceil(multiprocessors);
+        let waves = blocks.div_ceil(self.resident());
         let partial_bytes = 8.0 * parts as f64 * (sizes.batch * sizes.m * sizes.n) as f64;
         let adding = LAUNCH + partial_bytes / BYTES / multiprocessors as f64;
-        blocks * block + if parts > 1 { adding } else { 0.0 }
+        (blocks as f64 + waiting * waves as f64) * block + if parts > 1 { adding } else { 0.0 }
+    }
+
+    /// The numbers of parts that just fill a few waves of blocks, or a part of one.
+    fn likely_parts(self, sizes: Sizes, multiprocessors: usize) -> impl Iterator<Item = usize> {
+        let most = 4 * self.resident();
+        let count = self.count(sizes).max(1);
+        (0..=most).map(move |blocks| (blocks * multiprocessors / count).max(1))
     }
 }
 
@@ -90,13 +105,13 @@ impl Tiling {
         let device = stream.device();
         match Target::of(stream) {
             Target::Gpu => {
-                let parts = [1, 2, 3, 4, 6, 8, 12, 16, 32, 64, 128, 256];
-                let tiles = [Tile::Large, Tile::Medium, Tile::Small];
-                let cycles =
-                    |(tile, parts): (Tile, _)| tile.cycles(sizes, parts, device.properties().cores);
-                let ways = tiles.into_iter().flat_map(|tile| parts.map(|parts| (tile, parts)));
-                let best = ways.min_by(|&a, &b| cycles(a).total_cmp(&cycles(b)));
-                let (tile, parts) = best.expect("there are tiles");
+                let cores = device.properties().cores;
+                let ways = [Tile::Large, Tile::Medium, Tile::Small].into_iter().flat_map(|tile| {
+                    let way = move |parts| (tile.cycles(sizes, parts, cores), tile, parts);
+                    tile.likely_parts(sizes, cores).map(way)
+                });
+                let best = ways.min_by(|a, b| a.0.total_cmp(&b.0));
+                let (_, tile, parts) = best.expect("there are tiles");
                 Self::Tiles(tile, parts)
             }
             // A quarter of a small scratchpad.

@@ -48,24 +48,45 @@ mod device {
         /// reads whole sectors of global memory, and writes to 32 different banks.
         fn share(&self, i: usize) -> (usize, usize, usize) {
             let t = thread_idx().x;
-            if self.operand.has_dense_lines() {
-                let (place, group) = (t / SLAB, i / 2 * 32);
-                (line_at(place) + i % 2 * 4 + group, place + i % 2 * 16 + group, t % SLAB)
-            } else {
-                let (lane, group) = (t % 32, i / 2 * 32);
-                (lane + group, lane % 8 * 4 + lane / 8 + group, t / 32 + i % 2 * 4)
+            let (warp, lane) = (t / 32, t % 32);
+            match (self.is_packed(), self.operand.has_dense_lines()) {
+                (false, true) => {
+                    let (place, group) = (t / SLAB, i / 2 * 32);
+                    (line_at(place) + i % 2 * 4 + group, place + i % 2 * 16 + group, t % SLAB)
+                }
+                (false, false) => {
+                    let group = i / 2 * 32;
+                    (lane + group, lane % 8 * 4 + lane / 8 + group, warp + i % 2 * 4)
+                }
+                (true, true) => {
+                    let (place, group) = (t / 2, i / 4 * 64);
+                    (line_at(place) + group, place + group, t % 2 * 4 + i % 4)
+                }
+                (true, false) => {
+                    let group = warp / 2 * 32 + i / 4 * 64;
+                    let place = lane % 2 * 16 + lane % 8 / 2 + i % 4 * 4;
+                    (group + lane % 8 * 4 + i % 4, group + place, warp % 2 * 4 + lane / 8)
+                }
             }
+        }
+
+        /// Whether the thread's share is fetched in packs of four.
+        fn is_packed(&self) -> bool {
+            self.operand.is_packed() && self.fetched.len().is_multiple_of(4)
         }
 
         /// Starts to read the slab from `front` on. Rows from `end` on become zeros.
         fn fetch(&mut self, front: usize, end: Option<usize>) {
             for i in 0..self.lines * SLAB / THREADS {
                 let (line, _, row) = self.share(i);
-                let k = front + row;
-                self.fetched[i] = match end {
-                    Some(end) if k >= end => 0.0,
-                    _ => self.operand.get(self.first_line + line, k),
-                };
+                let (line, k) = (self.first_line + line, front + row);
+                let exists = end.is_none_or(|end| k < end);
+                if !self.is_packed() {
+                    self.fetched[i] = if exists { self.operand.get(line, k) } else { 0.0 };
+                } else if i % 4 == 0 {
+                    let pack = if exists { self.operand.get_four(line, k) } else { [0.0; 4] };
+                    self.fetched[i / 4 * 4..][..4].copy_from_slice(&pack);
+                }
             }
         }
 

@@ -3,7 +3,9 @@ use gridfold::prelude::*;
 use gridfold_kernels::__tilings::Tiling;
 use gridfold_kernels::{Gemm, Gemv, gemm, gemv};
 
-use crate::support::{assert_close, assert_refused, large, on_every_device, output, random};
+use crate::support::{
+    assert_close, assert_refused, large, on_every_device, output, random, upload_at,
+};
 use crate::tilings::tilings;
 
 #[derive(Clone, Copy, Debug)]
@@ -14,11 +16,21 @@ struct Case {
     shared: [bool; 2],
     alpha: f32,
     beta: f32,
+    /// The NaNs ahead of each factor, which is aligned if they are four.
+    offset: usize,
 }
 
 impl Case {
     fn new(sizes: [usize; 3]) -> Self {
-        Self { batch: 1, sizes, transposed: [false; 2], shared: [false; 2], alpha: 1.0, beta: 0.0 }
+        Self {
+            batch: 1,
+            sizes,
+            transposed: [false; 2],
+            shared: [false; 2],
+            alpha: 1.0,
+            beta: 0.0,
+            offset: 1,
+        }
     }
 
     fn shape(self) -> Gemm {
@@ -47,7 +59,7 @@ impl Case {
         (0..c.len()).map(element).collect()
     }
 
-    /// `run` gets `a`, `b` and `c`, none of which is aligned. With a `beta` of 0, `c` holds NaNs.
+    /// `run` gets `a`, `b` and an unaligned `c`. With a `beta` of 0, `c` holds NaNs.
     fn check(
         self,
         stream: &Stream,
@@ -57,13 +69,13 @@ impl Case {
         let lens =
             [count(self.shared[0]) * m * k, count(self.shared[1]) * k * n, self.batch * m * n];
         let values = [0, 1, 2].map(|i| random(i as u64, lens[i]));
-        let [a, b] = [0, 1].map(|i| stream.upload(&[&[f32::NAN], &values[i][..]].concat()));
+        let [a, b] = [0, 1].map(|i| upload_at(stream, &values[i], self.offset));
         let (a, b) = (a?, b?);
         let got = output(stream, (lens[2], 1), |c| {
             if self.beta != 0.0 {
                 stream.upload_into(&values[2], c)?;
             }
-            run(a.slice(1..), b.slice(1..), c)
+            run(a.slice(self.offset..), b.slice(self.offset..), c)
         })?;
         assert_close(self, &got, &self.expected(&values), (1e-6 + 2e-7 * k as f64, 1e-6));
         Ok(())
@@ -104,6 +116,9 @@ fn every_tiling_of_gemm_matches_a_host_loop() {
             let whole =
                 Case { transposed: [i % 2 == 0; 2], ..Case::new([height - 1, width - 2, 9]) };
             whole.check_gemm(stream, Some(tiling))?;
+            // Aligned factors, of which the second has a line too many for packs.
+            let aligned = Case { offset: 4, sizes: [height - 4, width - 1, 12], ..whole };
+            aligned.check_gemm(stream, Some(tiling))?;
             // `check` is slow, and the larger tiles differ only within a block.
             if height <= 32 {
                 let scaled = Case { alpha: -0.5, beta: 2.0, ..Case::new([height + 1, 3, 8]) };
@@ -115,7 +130,9 @@ fn every_tiling_of_gemm_matches_a_host_loop() {
             }
             if let Some(sizes) = large(stream, [Some([300, 270, 131]), Some([53, 70, 41]), None]) {
                 for transposed in TRANSPOSES {
-                    Case { batch: 2, transposed, beta: 1.0, ..Case::new(sizes) }
+                    let odd = Case { batch: 2, transposed, beta: 1.0, ..Case::new(sizes) };
+                    odd.check_gemm(stream, Some(tiling))?;
+                    Case { offset: 4, sizes: sizes.map(|size| size / 4 * 4), ..odd }
                         .check_gemm(stream, Some(tiling))?;
                 }
             }
@@ -131,7 +148,7 @@ fn gemv_matches_a_host_loop() {
             stream,
             [[[3, 300_001], [9001, 700]], [[3, 40_001], [1100, 300]], [[3, 2100], [133, 41]]],
         );
-        for [m, k] in [[0, 0], [0, 3], [3, 0], [1, 1], [5, 33], [6, 256], wide, tall] {
+        for [m, k] in [[0, 0], [0, 3], [3, 0], [1, 1], [5, 33], [6, 256], [36, 530], wide, tall] {
             for (i, [is_transposed, is_for_gpu]) in TRANSPOSES.into_iter().enumerate() {
                 let (alpha, beta) = if (i + m) % 2 == 0 { (-0.5, 2.0) } else { (1.0, 0.0) };
                 let shape = Gemv::new(m, k).transposed(is_transposed).alpha(alpha).beta(beta);
@@ -139,6 +156,7 @@ fn gemv_matches_a_host_loop() {
                     transposed: [is_transposed, false],
                     alpha,
                     beta,
+                    offset: if m % 4 == 0 { 4 } else { 1 },
                     ..Case::new([m, 1, k])
                 };
                 case.check(stream, |a, x, y| {
