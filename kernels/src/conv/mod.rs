@@ -2,9 +2,11 @@
 //!
 //! It is the product of the weights, with a row for each filter, and the images' patches, with a
 //! column for each output pixel. `patches` gathers those as the product needs them. A 1×1 window's
-//! patches are the images themselves, and for a 3×3 window `winograd` needs fewer multiplications.
+//! patches are the images themselves, and for a 3×3 or 5×5 window `winograd` needs fewer
+//! multiplications.
 
 mod patches;
+mod polynomials;
 mod winograd;
 
 use gridfold::Result;
@@ -33,11 +35,11 @@ impl Conv2d {
         Self { input, filters, window, winograd: None, tiling: None }
     }
 
-    /// Whether a 3×3 window with a stride and a dilation of 1 goes through Winograd's transform.
-    /// By default it does where that is faster.
+    /// Whether a 3×3 or 5×5 window with a stride and a dilation of 1 goes through Winograd's
+    /// transform. By default it does where that is faster.
     ///
-    /// The transform needs a quarter of the multiplications. Its rounding errors are several times
-    /// larger, and an infinity or a NaN in the input reaches a whole 4×4 tile of the output.
+    /// The transform needs a quarter or a sixth of the multiplications. Its rounding errors are
+    /// several times larger, and an infinity or a NaN in the input reaches whole 4×4 tiles.
     pub fn winograd(self, is_used: bool) -> Self {
         Self { winograd: Some(is_used), ..self }
     }

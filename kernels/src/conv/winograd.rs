@@ -1,26 +1,25 @@
-//! Convolution with a 3×3 window by Winograd's minimal filtering, F(4×4, 3×3).
+//! Convolution with a 3×3 or 5×5 window by Winograd's minimal filtering.
 //!
-//! Each 4×4 tile of the output depends on 6×6 inputs. After those and the filters are transformed,
-//! the convolution is 36 matrix products, one for each place in a transformed tile, and a last
-//! transform gives the output. The transforms evaluate and interpolate polynomials at 0, ±`NEAR`,
-//! ±`FAR` and infinity.
+//! Each 4×4 tile of the output depends on a square of inputs, whose side `SPAN` is 6 or 8. After
+//! those and the filters are transformed, the convolution is a matrix product for each place in a
+//! square, and a last transform gives the output.
 
 use gridfold::Result;
 use gridfold::prelude::*;
 
 use super::Layer;
+use super::polynomials::{TILE, evaluate_filter, interpolate, weigh_inputs};
 use crate::host::Target;
 use crate::product::{self, Destination, Layout, Scales, Sizes, bias_of};
+use crate::tile::has_packed_rows;
 use crate::window::{Axis, Divisor, MOST_ELEMENTS, Pixels};
 
-/// The extent of a tile of the output, and of the inputs that it needs.
-const TILE: usize = 4;
-const SPAN: usize = TILE + 2;
-const PLACES: usize = SPAN * SPAN;
-/// These points round less than the usual 1 and 2, and their powers are exact too.
-const NEAR: f32 = 0.625;
-const FAR: f32 = 1.5;
 const BLOCK: usize = 128;
+
+/// How many places a transformed tile has.
+fn places(layer: &Layer) -> usize {
+    (TILE + layer.axes[0].taps as usize - 1).pow(2)
+}
 
 fn tiles_of(layer: &Layer) -> usize {
     layer.axes.iter().map(|axis| (axis.outputs as usize).div_ceil(TILE)).product()
@@ -28,13 +27,14 @@ fn tiles_of(layer: &Layer) -> usize {
 
 /// The elements that the transforms make of one image's input or output, whichever are more.
 fn transformed_len(layer: &Layer) -> usize {
-    (PLACES * tiles_of(layer)).saturating_mul(layer.channels.max(layer.filters))
+    (places(layer) * tiles_of(layer)).saturating_mul(layer.channels.max(layer.filters))
 }
 
 pub(super) fn fits(layer: &Layer) -> bool {
-    layer.axes.iter().all(|axis| (axis.taps, axis.stride, axis.dilation) == (3, 1, 1))
-        && layer.channels > 0
-        && transformed_len(layer) <= MOST_ELEMENTS
+    let is_dense = |taps| {
+        layer.axes.iter().all(|axis| (axis.taps, axis.stride, axis.dilation) == (taps, 1, 1))
+    };
+    (is_dense(3) || is_dense(5)) && layer.channels > 0 && transformed_len(layer) <= MOST_ELEMENTS
 }
 
 /// Whether the products outweigh the transforms, and the tiles' overhang is small.
@@ -52,13 +52,14 @@ pub(super) fn convolve(
     out: ViewMut<f32>,
 ) -> Result<()> {
     let &Layer { channels, filters, axes, weights, bias, tiling } = layer;
-    let mut left = stream.unfilled(PLACES * filters * channels)?;
-    transform_filters::launch(
-        stream,
-        Launch::cover(filters * channels, BLOCK),
-        &weights,
-        &mut left,
-    )?;
+    let (places, is_small) = (places(layer), axes[0].taps == 3);
+    let mut left = stream.unfilled(places * filters * channels)?;
+    let launch = if is_small {
+        transform_filters::launch::<3, 6>
+    } else {
+        transform_filters::launch::<5, 8>
+    };
+    launch(stream, Launch::cover(filters * channels, BLOCK), &weights, &mut left)?;
 
     // On cores, the transformed images should stay in the last cache, but fill the panels.
     let most_images = match Target::of(stream) {
@@ -67,16 +68,18 @@ pub(super) fn convolve(
     };
     let most_images = most_images.min(MOST_ELEMENTS / transformed_len(layer));
     layer.in_groups((x, out), most_images, |images, x, mut out| {
-        let sizes = Sizes { batch: PLACES, m: filters, n: images * tiles_of(layer), k: channels };
+        let sizes = Sizes { batch: places, m: filters, n: images * tiles_of(layer), k: channels };
         let [down, across] = axes.map(|axis| axis.outputs.div_ceil(TILE as u32));
         let counts = [across, down, images as u32].map(Divisor::new);
         let tiles = |channels: usize| Tiles { axes, channels: channels as u32, counts };
 
-        let mut right = stream.unfilled(PLACES * channels * sizes.n)?;
+        let mut right = stream.unfilled(places * channels * sizes.n)?;
         let shape = Launch::cover(channels * sizes.n, BLOCK);
-        transform_inputs::launch(stream, shape, &x, &mut right, tiles(channels))?;
+        let launch =
+            if is_small { transform_inputs::launch::<6> } else { transform_inputs::launch::<8> };
+        launch(stream, shape, &x, &mut right, tiles(channels))?;
 
-        let mut sums = stream.unfilled(PLACES * filters * sizes.n)?;
+        let mut sums = stream.unfilled(places * filters * sizes.n)?;
         let to = Destination {
             out: sums.view_mut(),
             scales: Scales::NONE,
@@ -87,9 +90,10 @@ pub(super) fn convolve(
         product::multiply(stream, factors, to, sizes, tiling)?;
 
         let shape = Launch::cover(filters * sizes.n, BLOCK);
-        let is_aligned = (axes[1].outputs as usize).is_multiple_of(TILE)
-            && out.view().addresses().start.is_multiple_of(16);
-        transform_outputs::launch(stream, shape, &sums, &bias, &mut out, tiles(filters), is_aligned)
+        let is_aligned = has_packed_rows(out.view(), axes[1].outputs as usize);
+        let launch =
+            if is_small { transform_outputs::launch::<6> } else { transform_outputs::launch::<8> };
+        launch(stream, shape, &sums, &bias, &mut out, tiles(filters), is_aligned)
     })
 }
 
@@ -115,10 +119,10 @@ fn both_ways<const FROM: usize, const TO: usize>(
     }
 }
 
-/// Writes a column of a transformed tile as element `i` of six of the 36 matrices.
+/// Writes a column of a transformed tile as element `i` of a matrix for each of its places.
 #[gpu_device]
-fn spread(matrices: &mut [f32], i: usize, column: usize, elements: [f32; SPAN]) {
-    let len = matrices.len() / PLACES;
+fn spread<const SPAN: usize>(matrices: &mut [f32], i: usize, column: usize, elements: [f32; SPAN]) {
+    let len = matrices.len() / (SPAN * SPAN);
     for row in 0..SPAN {
         matrices[(column * SPAN + row) * len + i] = elements[row];
     }
@@ -144,28 +148,21 @@ fn locate(tiles: Tiles, i: usize) -> [u32; 4] {
     [channel, image * tiles.channels + channel, row * TILE as u32, column * TILE as u32]
 }
 
-#[gpu_kernel(block = BLOCK, float = "contract")]
-fn transform_filters(weights: &[f32], matrices: &mut [f32]) {
+#[gpu_kernel(block = BLOCK, float = "contract", instance(3, 6), instance(5, 8))]
+fn transform_filters<const TAPS: usize, const SPAN: usize>(weights: &[f32], matrices: &mut [f32]) {
     let i = global_idx().x;
-    if i < matrices.len() / PLACES {
-        let along = |[g0, g1, g2]: [f32; 3]| {
-            let pair = |point: f32, other: f32| {
-                let scale = 0.5 / (point * point * (point * point - other * other));
-                let (even, odd) = (g0 + point * point * g2, point * g1);
-                [(even + odd) * scale, (even - odd) * scale]
-            };
-            let (near, far) = (pair(NEAR, FAR), pair(FAR, NEAR));
-            [g0 * (1.0 / (NEAR * NEAR * FAR * FAR)), near[0], near[1], far[0], far[1], g2]
-        };
-        let weight = |y, x| weights[9 * i + 3 * y + x];
-        both_ways(weight, along, |column, elements| spread(matrices, i, column, elements));
+    if i < matrices.len() / (SPAN * SPAN) {
+        let weight = |y, x| weights[(i * TAPS + y) * TAPS + x];
+        both_ways(weight, evaluate_filter::<TAPS, SPAN>, |column, elements| {
+            spread(matrices, i, column, elements)
+        });
     }
 }
 
-#[gpu_kernel(block = BLOCK, float = "contract")]
-fn transform_inputs(images: &[f32], matrices: &mut [f32], tiles: Tiles) {
+#[gpu_kernel(block = BLOCK, float = "contract", instance(6), instance(8))]
+fn transform_inputs<const SPAN: usize>(images: &[f32], matrices: &mut [f32], tiles: Tiles) {
     let (i, images, [down, across]) = (global_idx().x, Pixels::new(images), tiles.axes);
-    if i < matrices.len() / PLACES {
+    if i < matrices.len() / (SPAN * SPAN) {
         let [_, plane, row, column] = locate(tiles, i);
         let (top, left) = (down.start(row), across.start(column));
         let first = (plane * down.inputs + top) * across.inputs + left;
@@ -175,40 +172,28 @@ fn transform_inputs(images: &[f32], matrices: &mut [f32], tiles: Tiles) {
             let is_inside = (top + dy < down.inputs) & (left + dx < across.inputs);
             images.get(at, is_inside, 0.0)
         };
-        let along = |d: [f32; SPAN]| {
-            let pair = |point: f32, other: f32| {
-                let (even, odd) = (d[4] - other * other * d[2], d[3] - other * other * d[1]);
-                [even + point * odd, even - point * odd]
-            };
-            let end = |i: usize| {
-                NEAR * NEAR * FAR * FAR * d[i] + (d[i + 4] - (NEAR * NEAR + FAR * FAR) * d[i + 2])
-            };
-            let (near, far) = (pair(NEAR, FAR), pair(FAR, NEAR));
-            [end(0), near[0], near[1], far[0], far[1], end(1)]
-        };
-        both_ways(input, along, |column, elements| spread(matrices, i, column, elements));
+        both_ways(input, weigh_inputs::<SPAN>, |column, elements| {
+            spread(matrices, i, column, elements)
+        });
     }
 }
 
 /// `is_aligned` says that each row of a tile is 16 aligned bytes.
-#[gpu_kernel(block = BLOCK, float = "contract")]
-fn transform_outputs(sums: &[f32], bias: &[f32], out: &mut [f32], tiles: Tiles, is_aligned: bool) {
-    let (i, len) = (global_idx().x, sums.len() / PLACES);
+#[gpu_kernel(block = BLOCK, float = "contract", instance(6), instance(8))]
+fn transform_outputs<const SPAN: usize>(
+    sums: &[f32],
+    bias: &[f32],
+    out: &mut [f32],
+    tiles: Tiles,
+    is_aligned: bool,
+) {
+    let (i, len) = (global_idx().x, sums.len() / (SPAN * SPAN));
     if i < len {
-        let along = |m: [f32; SPAN]| {
-            let (near, far) = ([m[1] + m[2], m[1] - m[2]], [m[3] + m[4], m[3] - m[4]]);
-            [
-                m[0] + near[0] + far[0],
-                NEAR * near[1] + FAR * far[1],
-                NEAR * NEAR * near[0] + FAR * FAR * far[0],
-                NEAR * NEAR * NEAR * near[1] + (FAR * FAR * FAR * far[1] + m[5]),
-            ]
-        };
         let [filter, plane, top, left] = locate(tiles, i);
         let (bias, [height, width]) =
             (bias_of(bias, filter as usize), tiles.axes.map(|axis| axis.outputs));
         let sum = |column, row| sums[(column * SPAN + row) * len + i];
-        both_ways(sum, along, |dy, row: [f32; TILE]| {
+        both_ways(sum, interpolate::<SPAN>, |dy, row: [f32; TILE]| {
             let (y, row) = (top + dy as u32, row.map(|sum| sum + bias));
             let start = (plane * height + y) * width;
             if y < height && is_aligned {

@@ -34,10 +34,13 @@ fn products_compile_without_bounds_checks() {
             let shape = Conv2d::new([7, 30, 57, 57], 50, strided).tiling(Some(tiling));
             conv2d(stream, &x, &weights, None, &mut out.slice_mut(..7 * 50 * 29 * 29), shape)?;
         }
+        let (aligned, shape) = (a.slice(..996 * 996), Gemm::new(996, 996, 996));
+        gemm(stream, &aligned, &aligned, &mut out.slice_mut(..996 * 996), shape)?;
         for is_transposed in [false, true] {
             let shape = Gemv::new(999, 999).transposed(is_transposed);
             gemv(stream, &a, &a.slice(..999), &mut out.slice_mut(..999), shape)?;
         }
+        gelu(stream, &a.slice(..1000), &mut out.slice_mut(..1000))?;
         max_pool2d(stream, &x, &mut out.slice_mut(..7 * 30 * 29 * 29), [7, 30, 57, 57], strided)
     }) else {
         return;
@@ -60,7 +63,7 @@ fn transforms_compile() {
     };
     let names: Vec<_> = kernels.iter().map(|kernel| kernel.0.as_str()).collect();
     for name in ["fft_warps", "fft_rows", "fft_columns", "transform_inputs", "transform_outputs"] {
-        assert!(names.contains(&name), "{name} is not among {names:?}");
+        assert!(names.iter().any(|it| it.starts_with(name)), "{name} is not among {names:?}");
     }
 }
 

@@ -74,7 +74,9 @@ fn check_conv(
     let got = output(stream, (expected.len(), offset), |out| {
         conv2d(stream, &x, &weights, bias.as_ref().map(Buffer::view), out, shape)
     })?;
-    assert_close(shape, &got, &expected, (4e-6 * ((channels * taps) as f64).sqrt(), 1e-6));
+    // Winograd's transform of a 5×5 window rounds 3.6 times as much as that of a 3×3 one.
+    let unit = if taps == 25 { 1.4e-5 } else { 4e-6 };
+    assert_close(shape, &got, &expected, (unit * ((channels * taps) as f64).sqrt(), 1e-6));
     Ok(())
 }
 
@@ -127,14 +129,20 @@ fn every_tiling_of_conv2d_matches_a_host_loop() {
 fn winograd_matches_a_host_loop() {
     on_every_device(|stream| {
         let uneven = Slide([[3, 3], [1, 1], [0, 3], [1, 1]]);
-        // The first has aligned rows, and the CPU takes the last in several groups of images.
+        // The first has aligned rows, and the CPU takes the third in several groups of images.
         let groups = large(stream, [[3, 64, 56, 56], [3, 1, 300, 300], [1, 1, 3, 3]]);
         let cases = [
             ([2, 3, 5, 8], 2, Slide::square(3, 1, 1)),
             ([2, 2, 7, 5], 3, uneven),
             (groups, 2, uneven),
+            ([1, 2, 6, 8], 2, Slide::square(5, 1, 2)),
+            (
+                large(stream, [[9, 64, 27, 27], [2, 20, 27, 27], [1, 1, 5, 9]]),
+                3,
+                Slide([[5, 5], [1, 1], [0, 4], [1, 1]]),
+            ),
         ];
-        // 36 of the GPU's tiles would take `check` too long.
+        // So many of the GPU's tiles would take `check` too long.
         let tiling = large(stream, [None, None, Some(Tiling::Panels { width: 32, depth: 64 })]);
         let check =
             |(i, case)| check_conv(stream, case, i, |shape| shape.winograd(true).tiling(tiling));
