@@ -246,15 +246,28 @@ fn by_strides(
     let part = &x[split.elements()];
     let best = specialised(reduction, |reduction| {
         let own = |len| (thread_idx().x..len).step_by(THREADS);
-        let take = |best, i| absorb(reduction, best, part[i], i);
+        // A NaN is noted beside an extreme, which then takes one instruction for each element.
+        let take = |(best, magnitude): (Best, u32), i| {
+            let value: f32 = part[i];
+            let pick = |wins| Best { value: if wins { value } else { best.value }, ..best };
+            let best = match reduction {
+                Reduction::Min => pick(value < best.value),
+                Reduction::Max => pick(value > best.value),
+                _ => return (absorb(reduction, best, value, i), 0),
+            };
+            (best, magnitude.max(value.abs().to_bits()))
+        };
         // Where the order is free, a core reads two halves at once, which is quicker than one stream.
         let is_halved = reduction != Reduction::Argmax && part.len() == STRETCH;
-        let best = if is_halved {
+        let (mut best, magnitude) = if is_halved {
             own(STRETCH / 2)
-                .fold(identity(reduction), |best, i| take(take(best, i), i + STRETCH / 2))
+                .fold((identity(reduction), 0), |best, i| take(take(best, i), i + STRETCH / 2))
         } else {
-            own(part.len()).fold(identity(reduction), take)
+            own(part.len()).fold((identity(reduction), 0), take)
         };
+        if magnitude > f32::INFINITY.to_bits() {
+            best.value = f32::NAN;
+        }
         if reduction == Reduction::Argmax {
             return stride_reduce(best, |a, b| merge(reduction, a, b));
         }

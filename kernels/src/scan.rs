@@ -29,7 +29,8 @@ pub fn scan(
         _ if x.is_empty() => Ok(()),
         Target::Gpu => on_gpu(stream, x, out, shape),
         Target::Cores if shape[1] <= SHORT_ROW => {
-            short_rows::launch(stream, Launch::cover(shape[0], ROWS_IN_BLOCK), &x, &mut out, shape)
+            let launch = Launch::cover(shape[0].div_ceil(ROWS_IN_BLOCK), 1);
+            short_rows::launch(stream, launch, &x, &mut out, shape)
         }
         Target::Cores => on_cores(stream, x, out, shape),
     }
@@ -42,7 +43,12 @@ fn on_gpu(
     mut out: ViewMut<'_, f32>,
     shape: [usize; 2],
 ) -> Result<()> {
-    let Plan { split, launch } = Plan::tiles(shape).packed_for(&[x, out.view()]);
+    // With tiles twice as long, a block spends less of its time looking back.
+    let plan = match shape[1] {
+        ..=Plan::LONGEST_HELD => Plan::tiles(shape),
+        _ => Plan::new(shape, 2 * Plan::TILE, (2 * Plan::PART_THREADS, 1)),
+    };
+    let Plan { split, launch } = plan.packed_for(&[x, out.view()]);
     let mut notices = stream.zeros(if split.is_cut { split.rows * split.parts } else { 0 })?;
     by_tiles::launch(stream, launch, &x, &mut out, &mut notices, split)
 }
@@ -66,14 +72,15 @@ fn on_cores(
     in_order::launch(stream, launch, &x, &mut out, &carries, split)
 }
 
-/// A thread for each row.
-#[gpu_kernel(block = ROWS_IN_BLOCK)]
+/// One thread goes through many rows, whose sums a core overlaps.
+#[gpu_kernel(block = 1)]
 fn short_rows(x: &[f32], out: &mut [f32], [rows, columns]: [usize; 2]) {
-    let (row, mut sum) = (global_idx().x, 0.0);
-    if row < rows {
-        for column in 0..columns {
-            sum += x[row * columns + column];
-            out[row * columns + column] = sum;
+    let first = block_idx().x * ROWS_IN_BLOCK;
+    for row in first..rows.min(first + ROWS_IN_BLOCK) {
+        let mut sum = 0.0;
+        for at in row * columns..(row + 1) * columns {
+            sum += x[at];
+            out[at] = sum;
         }
     }
 }

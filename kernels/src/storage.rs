@@ -14,7 +14,7 @@ pub trait Storage: Float + Instances {}
 /// Keeps the list of kernels out of the public interface.
 pub trait Instances:
     InstanceOf<activation::by_threads>
-    + InstanceOf<activation::by_tiles>
+    + InstanceOf<activation::by_packs>
     + InstanceOf<normalise::cores::norm_rows>
     + InstanceOf<normalise::cores::short_rows>
     + InstanceOf<normalise::cores::softmax_rows>

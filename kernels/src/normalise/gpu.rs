@@ -20,7 +20,7 @@ pub(super) fn enqueue<T: Storage>(stream: &Stream, job: Job<'_, T>) -> Result<()
     // With rows enough for the GPU, a block takes a whole one, and rereads it from the L2 cache.
     let cores = stream.device().properties().cores;
     let plan = if rows >= 2 * cores {
-        Plan::new(shape, columns, (2 * Plan::PART_THREADS, 1))
+        Plan::new(shape, columns, (4 * Plan::PART_THREADS, 1))
     } else {
         let span = columns.div_ceil((8 * cores).div_ceil(rows)).next_multiple_of(Plan::TILE);
         Plan::new(shape, span, (Plan::PART_THREADS, 1))
@@ -73,11 +73,10 @@ fn merge(form: Form, a: Summary, b: Summary) -> Summary {
     }
 }
 
-/// A thread's share of a tile, as distances from a pivot of its own, or as their exponentials.
+/// A thread's share of a tile. For softmax, it has the exponentials of the distances from its centre.
 #[gpu_device]
 struct Held {
     share: Share,
-    pivot: f32,
     summary: Summary,
 }
 
@@ -85,43 +84,40 @@ struct Held {
 fn hold<T: Float>(form: Form, tile: &[T], layout: Layout) -> Held {
     let filler = if form.is_softmax { f32::NEG_INFINITY } else { 0.0 };
     let mut share = Share::load(tile, layout, filler);
-    let (mut summary, mut pivot) = (nothing(form), 0.0);
+    let mut summary = nothing(form);
     if form.is_softmax {
-        pivot = share.iter().fold(summary.centre, f32::max);
+        let pivot = share.iter().fold(summary.centre, f32::max);
         share.update(|value, _| exp(value - pivot));
         summary = Summary { centre: pivot, sum: share.iter().sum(), ..summary };
     } else if form.is_centred {
-        pivot = share.values[0];
-        share.update(|value, _| value - pivot);
-        let count = share.count() as f32;
-        let mean = share.sum_of(|distance| distance) / count.max(1.0);
-        let sum = share.sum_of(|distance| (distance - mean) * (distance - mean));
-        summary = Summary { count, centre: pivot + mean, sum };
+        let (pivot, count) = (share.values[0], share.count() as f32);
+        let centre = pivot + share.sum_of(|value| value - pivot) / count.max(1.0);
+        let sum = share.sum_of(|value| (value - centre) * (value - centre));
+        summary = Summary { count, centre, sum };
     } else {
         summary.sum = share.iter().map(|value| value * value).sum();
     }
-    Held { share, pivot, summary }
+    Held { share, summary }
 }
 
 /// The output for what is held. `weight` and `bias` are whole rows, of which the tile is `in_row`.
 #[gpu_device]
 fn rescale<T: Float>(
     form: Form,
-    Held { mut share, pivot, .. }: Held,
+    Held { mut share, summary }: Held,
     of_row: Summary,
     (weight, bias): (&[T], &[T]),
     in_row: std::ops::Range<usize>,
 ) -> Share {
-    let offset = pivot - of_row.centre;
     if form.is_softmax {
-        let scale = exp(offset) / of_row.sum;
+        let scale = exp(summary.centre - of_row.centre) / of_row.sum;
         share.update(|value, _| value * scale);
         return share;
     }
     let scale = rsqrt(of_row.sum / weight.len() as f32 + form.epsilon);
     let weights = Share::load(&weight[in_row.clone()], share.layout, 0.0).values;
-    let offset = if form.is_centred { offset * scale } else { -0.0 };
-    share.update(|value, i| (value * scale + offset) * weights[i]);
+    let centre = if form.is_centred { of_row.centre } else { 0.0 };
+    share.update(|value, i| (value - centre) * scale * weights[i]);
     if form.is_centred {
         let biases = Share::load(&bias[in_row], share.layout, 0.0).values;
         share.update(|value, i| value + biases[i]);
