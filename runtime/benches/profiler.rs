@@ -1,4 +1,4 @@
-//! What the profiler costs a program, on the CPU and on a GPU if there is one.
+//! What the profiler costs a program, on `GRIDFOLD_DEVICE`, or else on the CPU and any GPU.
 //!
 //! `cargo bench -p gridfold --bench profiler`. Each row times the same launches without a profiler,
 //! again without, and with one, in turns whose order rotates. The second shows the machine's noise.
@@ -119,6 +119,9 @@ fn table(name: &str) -> Result<()> {
 }
 
 fn main() -> Result<()> {
+    if let Ok(name) = std::env::var("GRIDFOLD_DEVICE") {
+        return table(&name);
+    }
     table("cpu")?;
     match Device::open("cuda") {
         Ok(_) => table("cuda")?,

@@ -32,7 +32,7 @@ impl Size {
 pub(super) fn short_on(device: DeviceKind) -> Duration {
     match device {
         DeviceKind::Cuda => Duration::from_micros(200),
-        DeviceKind::Cpu | DeviceKind::Check => Duration::from_micros(20),
+        DeviceKind::Cpu | DeviceKind::Check => Duration::from_micros(40),
         // Its times are modelled, so timing cannot disturb them.
         DeviceKind::Accel => Duration::ZERO,
     }
@@ -125,8 +125,8 @@ mod tests {
 
     #[test]
     fn long_launches_are_all_timed() {
-        let pace = pace_of(5000, |_| 20);
-        assert_eq!((pace.timed_launches(), pace.time()), (5000, Duration::from_millis(100)));
+        let pace = pace_of(5000, |_| 40);
+        assert_eq!((pace.timed_launches(), pace.time()), (5000, Duration::from_millis(200)));
     }
 
     #[test]
