@@ -65,7 +65,9 @@ def plant() -> Path:
 
 
 def failing_seeds(program: Path, route: str, first: int, live: str) -> set[int]:
-    command = [program, "run", f"--from={first}", f"--count={BATCH}", f"--routes={route}", "--shrink=0"]
+    # Some faults make a kernel loop for ever.
+    limits = ["--shrink=0", "--patience=40"]
+    command = [program, "run", f"--from={first}", f"--count={BATCH}", f"--routes={route}", *limits]
     run = subprocess.run(command, cwd=COPY, env={**os.environ, "PLANTED": live}, capture_output=True, text=True)
     return set(map(int, re.findall(rf"seed_(\d+)_{route}\.rs", run.stdout)))
 
