@@ -23,7 +23,7 @@ fn visit(expr: &mut Expr, borrowed: &FxHashSet<LocalId>) {
     for mut stmt in std::mem::take(&mut block.stmts) {
         let mut steps = Vec::new();
         if let Stmt::Expr(whole) | Stmt::Let(_, Some(whole)) = &mut stmt
-            && !whole.any(&may_skip)
+            && !whole.any(&|part| may_skip(part) || borrows_step(part))
         {
             let original = whole.clone();
             let is_free = |local| {
@@ -46,6 +46,11 @@ fn may_skip(expr: &Expr) -> bool {
         expr.kind,
         E::If { .. } | E::And(..) | E::Or(..) | E::Block(_) | E::Loop(_) | E::Switch(_)
     ) || expr.ty == Ty::Never
+}
+
+/// A reference to the value of `i++` must not become one to `i`.
+fn borrows_step(expr: &Expr) -> bool {
+    matches!(&expr.kind, ExprKind::Borrow(value) if matches!(value.kind, ExprKind::Update(_)))
 }
 
 fn take_steps(expr: &mut Expr, is_free: &impl Fn(LocalId) -> bool, steps: &mut Vec<Update>) {

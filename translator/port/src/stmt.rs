@@ -267,8 +267,9 @@ impl Body<'_, '_> {
             _ if expr.ty.is_unit() || expr.ty == Ty::Never => {
                 format!("({{ {} }})", self.statement(expr))
             }
+            // The braces around a place make a copy of it, which a reference may lead to.
             ExprKind::Block(Block { label: None, stmts, value: Some(value) })
-                if stmts.is_empty() =>
+                if stmts.is_empty() && !value.is_place() =>
             {
                 self.expr(value, pin)
             }
