@@ -13,6 +13,7 @@
 
 mod check;
 mod converge;
+mod error;
 mod lex;
 mod library;
 mod limits;

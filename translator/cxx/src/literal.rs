@@ -2,7 +2,8 @@
 
 use gridfold_core::ir::{Const, Type};
 
-use crate::token::{Result, Token, refuse};
+use crate::error::{Result, refuse};
+use crate::token::Token;
 use crate::types::Number;
 
 pub fn number(token: &Token<'_>) -> Result<(Number, Const)> {

@@ -1,6 +1,5 @@
-//! Tokens, and the refusals that point at them.
+//! Tokens.
 
-use gridfold_core::diagnostic::Diagnostic;
 use gridfold_core::ir::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,12 +61,4 @@ pub fn spell(tokens: &[Token<'_>]) -> String {
         text.push_str(token.text);
     }
     text
-}
-
-/// Boxed, so that results stay small on the parser's deep stack.
-pub type Error = Box<Diagnostic>;
-pub type Result<T, E = Error> = std::result::Result<T, E>;
-
-pub fn refuse<T>(span: Span, cause: impl Into<String>, remedy: impl Into<String>) -> Result<T> {
-    Err(Box::new(Diagnostic::error(span, cause, remedy)))
 }

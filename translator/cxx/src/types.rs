@@ -147,12 +147,14 @@ pub enum Base<'a> {
     Function(SignatureId),
     /// A function type as declared. Only a template parameter can point to one.
     AnyFunction,
-    /// Of a host function's parameter, from a missing header.
+    /// Of a host function's parameter, from a missing header, or of a pattern that says nothing.
     Unknown,
     /// A template parameter that is still to be deduced, by position. `auto` is the first.
     Param(usize),
     /// An instance of a class template whose arguments hold such parameters.
     Pattern(DeclId, &'a [Arg<'a>]),
+    /// An instance of a template that is itself still to be deduced.
+    Applied(usize, &'a [Arg<'a>]),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -171,11 +173,34 @@ pub enum Arg<'a> {
     Template(DeclId),
     /// A value that is still to be deduced.
     Param(usize),
+    /// The arguments of a parameter pack.
+    Pack(&'a [Arg<'a>]),
+    /// `pattern...`, whose packs are still to be deduced.
+    Repeated(&'a Arg<'a>, Unknowns),
 }
 
-impl Arg<'_> {
+/// A set of template parameters, with a bit for each position.
+pub type Unknowns = u64;
+
+impl<'a> Arg<'a> {
+    /// A pattern from which nothing can be deduced.
+    pub const OPAQUE: Self =
+        Self::Type(CType { base: Base::Unknown, cv: Cv { is_const: false, is_volatile: false } });
+
     pub fn is_pattern(&self) -> bool {
-        matches!(self, Self::Param(_)) || matches!(self, Self::Type(ty) if ty.is_pattern())
+        match self {
+            Self::Param(_) | Self::Repeated(..) => true,
+            Self::Type(ty) => ty.is_pattern(),
+            Self::Pack(args) => args.iter().any(Self::is_pattern),
+            Self::Value(..) | Self::Function(_) | Self::Template(_) => false,
+        }
+    }
+
+    /// The arguments as they are written, with each pack's in its place.
+    pub fn flatten(args: &[Self]) -> Vec<Self> {
+        let written =
+            |arg: &Self| if let Self::Pack(args) = arg { args.to_vec() } else { vec![*arg] };
+        args.iter().flat_map(written).collect()
     }
 }
 
@@ -257,7 +282,8 @@ impl<'a> CType<'a> {
 
     pub fn is_pattern(self) -> bool {
         match self.base {
-            Base::Param(_) | Base::Pattern(..) | Base::Array(_, Len::Param(_)) => true,
+            Base::Param(_) | Base::Pattern(..) | Base::Applied(..) => true,
+            Base::Array(_, Len::Param(_)) => true,
             Base::Pointer(to) | Base::Ref(to) | Base::RvalueRef(to) | Base::Array(to, _) => {
                 to.is_pattern()
             }

@@ -7,7 +7,8 @@ use gridfold_tree::{
 use super::name::Overloads;
 use super::value::{Value, follow};
 use super::{ANGLES, Checker, PARENS};
-use crate::token::{Kind, Result, refuse};
+use crate::error::{Result, refuse};
+use crate::token::Kind;
 use crate::types::{Base, CType, Number};
 
 /// The type of a builtin's result.

@@ -2,15 +2,15 @@
 
 use gridfold_tree::{Expr, ExprKind, Span};
 
-use super::convert::Conversions;
 use super::name::Overloads;
 use super::overload::{Call, Receiver};
+use super::rank::Conversions;
 use super::scope::ScopeKind;
 use super::signature::Signature;
 use super::value::{Operand, Value, is_simple};
 use super::{Checker, PARENS};
-use crate::syntax::{Mark, Position};
-use crate::token::{Result, refuse};
+use crate::error::{Result, refuse, reject};
+use crate::syntax::{CONSTRUCTOR, Mark, Position};
 use crate::types::{Base, SignatureId};
 
 impl<'a> Checker<'a> {
@@ -74,20 +74,32 @@ impl<'a> Checker<'a> {
     ) -> Result<Value<'a>> {
         let signature = self.signatures[id];
         let decl = self.decls[signature.decl];
-        if !self.frame.is_evaluated && !signature.result.is_pattern() {
+        if decl.marks.has(Mark::Deleted) {
+            let cause = format!("`{}` is deleted", self.function_name(id));
+            return reject(span, cause, "call another function");
+        } else if !self.frame.is_evaluated && !signature.result.is_pattern() {
             let is_lvalue = matches!(signature.result.base, Base::Ref(_));
-            return Ok(Value { is_lvalue, ..self.placeholder(signature.result, span)? });
-        } else if decl.marks.has(Mark::Global)
-            || decl.marks.has(Mark::Deleted)
-            || signature.is_variadic
-        {
+            let is_expiring = matches!(signature.result.base, Base::RvalueRef(_));
+            return Ok(Value {
+                is_lvalue,
+                is_expiring,
+                ..self.placeholder(signature.result, span)?
+            });
+        } else if decl.marks.has(Mark::Global) || signature.is_variadic {
             return refuse(
                 span,
                 format!("`{}` cannot be called here", self.function_name(id)),
                 "call a `__device__` function with fixed parameters",
             );
         }
-        let args = self.pass(signature, receiver, operands, span)?;
+        let mut args = self.pass(signature, receiver, operands, span)?;
+        if decl.marks.has(Mark::Defaulted)
+            && let (CONSTRUCTOR, Some(class)) = (decl.name, signature.result.class())
+            && let Some(from) = args.pop()
+        {
+            self.require_plain_copy(class, CONSTRUCTOR, span)?;
+            return Ok(self.read(Value::variable(from.expr, from.ty)));
+        }
         let constants =
             decl.marks.has(Mark::Constexpr) && args.iter().all(|arg| arg.constant.is_some());
         if (constants || self.is_library(decl.at)) && self.can_inline(signature, &args) {
@@ -159,7 +171,7 @@ impl<'a> Checker<'a> {
         end.skip_simple_statement();
         let tokens = &body.tokens[body.at..end.at];
         let count = |text| tokens.iter().filter(|token| token.text == text).count();
-        let is_straight = count("?") + count("&&") + count("||") == 0;
+        let is_straight = ["?", "&&", "||", "..."].into_iter().all(|text| count(text) == 0);
         let (object, args) = args.split_at(signature.object.is_some().into());
         body.ahead(1) == "return"
             && end.at == body.closer()
@@ -195,8 +207,8 @@ impl<'a> Checker<'a> {
         );
         let value = self.read_at(decl.body.unwrap_or(decl.end) + 2, scope, |this| {
             for (param, arg) in signature.params.iter().zip(args) {
-                if let Some(name) = param.name {
-                    this.bind_local(this.cursor.to(name).text(), arg);
+                if let Some(name) = param.label {
+                    this.bind_local(name, arg);
                 }
             }
             let (result, value) = this.returned(signature.result)?;

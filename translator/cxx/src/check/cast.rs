@@ -3,22 +3,24 @@
 use gridfold_tree::{BinaryOp, Expr, ExprKind, Mutability, Span, Stmt, Ty};
 
 use super::Checker;
-use super::convert::Conversions;
+use super::rank::{Conversions, is_similar};
 use super::value::{Value, follow, is_repeatable};
-use crate::token::{Result, refuse};
+use crate::error::{Result, refuse};
 use crate::types::{Base, CType};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Style {
-    /// Converts if it can, and otherwise reinterprets. `static_cast` and `const_cast` do no more.
+    /// Converts if it can, and otherwise reinterprets. `const_cast` does no more.
     C,
+    Static,
     Reinterpret,
 }
 
 impl Style {
     pub fn parse(word: &str) -> Option<Self> {
         match word {
-            "static_cast" | "const_cast" => Some(Self::C),
+            "static_cast" => Some(Self::Static),
+            "const_cast" => Some(Self::C),
             "reinterpret_cast" => Some(Self::Reinterpret),
             _ => None,
         }
@@ -43,14 +45,17 @@ impl<'a> Checker<'a> {
         } else if to.class().is_some() {
             return self.construct(to.bare(), vec![value.into()], span);
         }
-        if value.ty.class().is_some()
-            && self.rank(&value.clone().into(), to, Conversions::Explicit).is_some()
-        {
+        if value.ty.class().is_some() && self.fits(&value, to, Conversions::Explicit)? {
             return self.convert_with(value, to, Conversions::Explicit);
         }
         let value = self.plain(value)?;
         match (value.ty.pointee(), to.pointee(), self.number_of(to)) {
-            (Some(from), Some(target), _) if style == Style::C => {
+            (Some(from), Some(target), _)
+                if style == Style::Static && !self.are_related(from, target) =>
+            {
+                self.mismatch(value.ty, to, span)
+            }
+            (Some(from), Some(target), _) if style != Style::Reinterpret => {
                 self.cast_pointer(value, from, target, span)
             }
             (Some(_), Some(_), _) => self.retyped(value, to),
@@ -65,6 +70,14 @@ impl<'a> Checker<'a> {
             }
             _ => self.convert(value, to),
         }
+    }
+
+    /// Whether `static_cast` turns a pointer to one into a pointer to the other.
+    fn are_related(&mut self, a: CType<'a>, b: CType<'a>) -> bool {
+        a.is_void()
+            || b.is_void()
+            || is_similar(a, b)
+            || self.base_path(a, b).or(self.base_path(b, a)).is_some()
     }
 
     /// `(T*)((size_t)p & ~3)` is `p`, moved by the difference between the two numbers.
@@ -141,9 +154,7 @@ impl<'a> Checker<'a> {
             return Ok(Value::lvalue(value.expr, target));
         }
         let to = target.reference(self.arena);
-        if style == Style::C
-            && self.rank(&value.clone().into(), to, Conversions::Explicit).is_some()
-        {
+        if style != Style::Reinterpret && self.fits(&value, to, Conversions::Explicit)? {
             return Ok(Value::result(
                 self.convert_with(value, to, Conversions::Explicit)?.expr,
                 to,

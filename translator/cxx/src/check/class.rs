@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use super::scope::{ScopeId, ScopeKind};
+use super::scope::{Declared, Entity, ScopeId, ScopeKind};
 use super::{Checker, Instance};
-use crate::syntax::{CONSTRUCTOR, DeclKind, Mark, Outliner, Position};
-use crate::token::{Result, refuse};
+use crate::error::{Result, fatal, refuse};
+use crate::syntax::{CONSTRUCTOR, Decl, DeclKind, Item, Mark, Outliner, Position};
 use crate::types::{Base, CType, ClassId, DeclId};
 
 pub struct Class<'a> {
@@ -33,11 +33,13 @@ pub struct Field<'a> {
     pub decl: Option<DeclId>,
     /// Its default initialiser.
     pub init: Option<Position>,
+    /// In a lambda, the type with which the captured variable was declared.
+    pub captured: Option<CType<'a>>,
 }
 
 impl<'a> Field<'a> {
     pub fn plain(name: &'a str, ty: CType<'a>) -> Self {
-        Self { name, ty, align: 1, decl: None, init: None }
+        Self { name, ty, align: 1, decl: None, init: None, captured: None }
     }
 }
 
@@ -67,7 +69,9 @@ impl<'a> Checker<'a> {
             return Ok(body);
         }
         let instance = self.classes[class].instance;
-        let Some((id, parent)) = self.nested(|this| this.specialisation(instance))? else {
+        let Some((id, parent)) =
+            self.nested(|this| this.specialisation(instance)).map_err(fatal)?
+        else {
             let cause = format!("`{}` is declared but never defined", self.classes[class].name);
             return refuse(self.span(), cause, "name the folder of its header with `-I`");
         };
@@ -75,7 +79,7 @@ impl<'a> Checker<'a> {
         self.trust(decl.first, decl.end)?;
         let bases = decl
             .colon
-            .map(|colon| self.read_apart(colon, parent, Self::base_clause))
+            .map(|colon| self.read_apart(colon, parent, Self::base_clause).map_err(fatal))
             .transpose()?;
         let scope = self.new_scope(ScopeKind::Class(class), parent);
         for (base, is_dependent) in bases.into_iter().flatten() {
@@ -87,8 +91,32 @@ impl<'a> Checker<'a> {
             let items = Outliner::new(body.to(body.at + 1), decl.name).all(body.closer());
             self.spend(items.len() as u64)?;
             self.declare(items, scope);
+            for id in self.scopes[scope].decls.clone() {
+                self.declare_anonymous_fields(id, scope)?;
+            }
         }
         Ok(*self.classes[class].body.insert((id, scope)))
+    }
+
+    /// `struct { … };` or `union { … };`.
+    fn is_anonymous(&self, decl: &Decl<'a>) -> bool {
+        decl.kind == DeclKind::Class && decl.name.is_empty() && self.cursor.to(decl.end).is(";")
+    }
+
+    /// Lets the methods of a class name the fields of a member that is anonymous.
+    fn declare_anonymous_fields(&mut self, member: DeclId, scope: ScopeId) -> Result<()> {
+        let decl = self.decls[member];
+        let Some(body) = decl.body.filter(|_| self.is_anonymous(&decl)) else { return Ok(()) };
+        let body = self.cursor.to(body);
+        for item in Outliner::new(body.to(body.at + 1), "").all(body.closer()) {
+            let Item::Decl(syntax) = item else { continue };
+            let id = self.decls.push(Declared { syntax, scope });
+            if syntax.kind == DeclKind::Variable {
+                self.bind(scope, syntax.name, Entity::Decl(id));
+            }
+            self.nested(|this| this.declare_anonymous_fields(id, scope))?;
+        }
+        Ok(())
     }
 
     /// Each base, and whether it depends on a template argument.
@@ -113,6 +141,17 @@ impl<'a> Checker<'a> {
     pub(super) fn bases(&mut self, class: ClassId) -> Vec<ClassId> {
         let Ok(scope) = self.class_scope(class) else { return Vec::new() };
         self.scopes[scope].bases.iter().filter_map(|&base| self.class_of(base)).collect()
+    }
+
+    /// The class and all its bases, nearest first.
+    pub(super) fn lineage(&mut self, class: ClassId) -> Vec<ClassId> {
+        let (mut all, mut done) = (vec![class], 0);
+        while let Some(&next) = all.get(done) {
+            let bases = self.bases(next);
+            all.extend(Vec::from_iter(bases.into_iter().filter(|base| !all.contains(base))));
+            done += 1;
+        }
+        all
     }
 
     /// The functions of that name which the class itself declares.
@@ -152,7 +191,7 @@ impl<'a> Checker<'a> {
         let mut fields: Vec<_> =
             bases.map(|base| Field::plain("", Base::Class(base).into())).collect();
         for member in self.scopes[scope].decls.clone() {
-            fields.extend(self.field(member)?);
+            fields.extend(self.field(member).map_err(fatal)?);
         }
         let mut align = self.read_apart(decl.start + 1, scope, Self::attributes)?;
         if let Some(body) = decl.body {
@@ -176,10 +215,7 @@ impl<'a> Checker<'a> {
                 "virtual functions are not supported",
                 "use a template, or a `switch` on a tag",
             );
-        } else if decl.kind == DeclKind::Class
-            && decl.name.is_empty()
-            && self.cursor.to(decl.end).is(";")
-        {
+        } else if self.is_anonymous(&decl) {
             return Ok(Some(Field {
                 decl: Some(id),
                 ..Field::plain("", self.declared_type(id, &[])?)
@@ -206,6 +242,7 @@ impl<'a> Checker<'a> {
             align: declarator.align,
             decl: Some(id),
             init,
+            captured: None,
         }))
     }
 
@@ -219,7 +256,10 @@ impl<'a> Checker<'a> {
         if let Some(index) = layout.fields.iter().position(fits) {
             return Ok(Some(vec![index]));
         }
-        for (index, field) in layout.fields.iter().enumerate() {
+        // The fields of an anonymous member are the class's own, and hide those of its bases.
+        let mut fields: Vec<_> = layout.fields.iter().enumerate().collect();
+        fields.sort_by_key(|(_, field)| field.decl.is_none());
+        for (index, field) in fields {
             if let ("", Some(inner)) = (field.name, field.ty.class())
                 && let Some(path) = self.nested(|this| this.field_path(inner, fits))?
             {

@@ -6,12 +6,12 @@ use gridfold_tree::{Expr, ExprKind, Span, Stmt};
 
 use super::Checker;
 use super::class::Field;
-use super::convert::{Conversions, Level};
 use super::name::Overloads;
 use super::overload::{Call, Receiver};
-use super::value::{Operand, Value, only_value};
+use super::rank::{Conversions, Level};
+use super::value::{Operand, Value, mentions_variable_of, only_value};
+use crate::error::{Result, refuse, reject};
 use crate::syntax::{CONSTRUCTOR, DESTRUCTOR, DeclKind, Mark, Position};
-use crate::token::{Result, refuse};
 use crate::types::{Base, CType, ClassId, DeclId, SignatureId};
 
 impl<'a> Checker<'a> {
@@ -39,7 +39,7 @@ impl<'a> Checker<'a> {
             if operands.is_empty() && is_implicit {
                 return self.assemble(&mut VecDeque::new(), ty, span);
             } else if let Some(base) = self.inherited_base(ty)?
-                && self.best_overload(&call)?.is_none()
+                && !self.has_better_constructor(&call, base)?
             {
                 let base = self.construct(base, operands, span)?;
                 return self.assemble(&mut VecDeque::from([base.into()]), ty, span);
@@ -57,7 +57,7 @@ impl<'a> Checker<'a> {
                 self.convert_with(only, ty, Conversions::Explicit)
             }
             (Some(only), true) => self.initialise(only, ty),
-            _ => refuse(
+            _ => reject(
                 span,
                 format!("`{}` is made from one value", self.type_name(ty)),
                 "give exactly one",
@@ -79,6 +79,16 @@ impl<'a> Checker<'a> {
                 "write them out",
             ),
         }
+    }
+
+    /// Whether one of the constructors in `call` beats those that are inherited from `base`.
+    fn has_better_constructor(&mut self, call: &Call<'_, 'a>, base: CType<'a>) -> Result<bool> {
+        let own = &call.overloads.decls;
+        let inherited = base.class().map(|base| self.own_members(base, CONSTRUCTOR)).transpose()?;
+        let overloads =
+            &Overloads::new(CONSTRUCTOR, [own.clone(), inherited.unwrap_or_default()].concat());
+        let best = self.best_overload(&Call { overloads, ..*call })?;
+        Ok(best.is_some_and(|best| own.contains(&self.signatures[best.signature].decl)))
     }
 
     /// `T() = default;`.
@@ -189,7 +199,7 @@ impl<'a> Checker<'a> {
                 this.refuse_destructor(part, span).map(|()| false)
             })?;
             let overloads = &Overloads::new(CONSTRUCTOR, self.own_members(class, CONSTRUCTOR)?);
-            if self.writes_copy(class, CONSTRUCTOR)? || self.template_copies(overloads, &value) {
+            if self.writes_copy(class, CONSTRUCTOR)? || self.template_copies(overloads, &value)? {
                 return self
                     .nested(|this| this.call_overloads(overloads, None, vec![value.into()], span));
             }
@@ -199,16 +209,19 @@ impl<'a> Checker<'a> {
     }
 
     /// Whether one of the constructors is a template that fits better than the implicit copy.
-    fn template_copies(&mut self, overloads: &Overloads<'a>, value: &Value<'a>) -> bool {
+    fn template_copies(&mut self, overloads: &Overloads<'a>, value: &Value<'a>) -> Result<bool> {
         if overloads.decls.iter().all(|&id| self.decls[id].header.is_none()) {
-            return false;
+            return Ok(false);
         }
         let (operands, span) = (&[value.clone().into()], value.span());
         let (receiver, conversions) = (Receiver::None, Conversions::Standard);
-        let best = self.best_overload(&Call { overloads, receiver, operands, conversions, span });
-        best.ok().flatten().is_some_and(|best| {
-            best.ranks[0].level == Level::Exact && !self.loses_to_implicit_copy(best.signature)
-        })
+        let best =
+            self.best_overload(&Call { overloads, receiver, operands, conversions, span })?;
+        Ok(best.is_some_and(|best| {
+            best.ranks[0].level == Level::Exact
+                && self.decls[self.signatures[best.signature].decl].header.is_some()
+                && !self.loses_to_implicit_copy(best.signature)
+        }))
     }
 
     /// For a constructor or an `operator=` that takes its own class. A template wins only by
@@ -257,7 +270,7 @@ impl<'a> Checker<'a> {
         {
             return self.initialise_member(object.expr, ty, *at, stmts);
         }
-        let layout = self.layout(class)?;
+        let (layout, is_bare) = (self.layout(class)?, written.is_empty());
         for (index, field) in layout.fields.iter().enumerate() {
             let mine: Vec<_> =
                 written.extract_if(.., |(path, _)| path.first() == Some(&index)).collect();
@@ -265,7 +278,7 @@ impl<'a> Checker<'a> {
                 let (place, ty) = self.field_place(object.expr.clone(), ty, path)?;
                 self.initialise_member(place, ty, *at, stmts)?;
             }
-            if mine.is_empty() && !layout.is_union {
+            if mine.is_empty() && (!layout.is_union || is_bare && field.init.is_some()) {
                 let value = if field.init.is_some() {
                     self.field_default(field, class, span)?
                 } else {
@@ -287,7 +300,12 @@ impl<'a> Checker<'a> {
     ) -> Result<()> {
         let span = self.span_at(at);
         let (_, value) = self.read_at(at, self.scope, |this| this.initialiser(ty, span))?;
-        stmts.extend(value.map(|value| Stmt::Expr(place.at(span).assign(value.expr))));
+        match value.map(|value| value.expr) {
+            Some(value) if mentions_variable_of(&value, &place) => {
+                self.fill_in_order(place.at(span), value, stmts)
+            }
+            value => stmts.extend(value.map(|value| Stmt::Expr(place.at(span).assign(value)))),
+        }
         Ok(())
     }
 

@@ -1,11 +1,17 @@
 //! Finds the body that goes with a function's declaration.
 
+use std::cmp::Ordering;
+
+use gridfold_tree::{Expr, Span};
+
 use super::Checker;
 use super::deduce::same_arg;
 use super::scope::{Declared, GLOBAL, ScopeId};
+use super::signature::Param;
+use super::value::Value;
+use crate::error::Result;
 use crate::syntax::{Decl, DeclKind, Mark};
-use crate::token::Result;
-use crate::types::{Base, DeclId, SignatureId};
+use crate::types::{Arg, DeclId, SignatureId};
 
 impl<'a> Checker<'a> {
     /// The signature of the definition: an explicit specialisation, the declaration itself, or
@@ -54,47 +60,76 @@ impl<'a> Checker<'a> {
         }
         if let Some(written) = decl.args {
             let written = self.read_apart(written, decl.scope, Self::template_args).ok()?;
-            written.iter().zip(wanted.args).all(|(&a, &b)| same_arg(a, b)).then_some(())?;
+            written
+                .iter()
+                .zip(Arg::flatten(wanted.args))
+                .all(|(&a, b)| same_arg(a, b))
+                .then_some(())?;
         }
         let args: Vec<_> = wanted.args.iter().filter(|_| !is_special).copied().map(Some).collect();
         let found = self.signature(other, &args).ok()?;
-        let signature = self.signatures[found];
-        (signature.matches(&wanted) && signature.result == wanted.result).then_some(found)
+        let is_same = self.signatures[found].has_type_of(&wanted);
+        (is_same && !(is_special && self.specialises_another(id, found))).then_some(found)
+    }
+
+    /// Whether an explicit specialisation with the type of `wanted` is of another instance, or of a
+    /// more specialised template.
+    fn specialises_another(&mut self, wanted: SignatureId, special: SignatureId) -> bool {
+        let (own, special) = (self.signatures[wanted].decl, self.signatures[special]);
+        let (decl, Decl { at, args, .. }) = (self.decls[own], self.decls[special.decl].syntax);
+        let written = args.and_then(|at| self.read_apart(at, decl.scope, Self::template_args).ok());
+        let operand =
+            |param: &Param<'a>| Value::result(Expr::unit(Span::default()), param.ty).into();
+        let operands: Vec<_> = special.params.iter().map(operand).collect();
+        self.decls_named(decl.scope, decl.name).into_iter().any(|other| {
+            let is_rival = self.decls[other].at < at && !self.is_explicit_specialisation(other);
+            (other == own || is_rival && self.template_order(other, own) == Some(Ordering::Less))
+                && matches!(self.instantiate(other, written.as_deref(), &operands),
+                    Ok(Some(id)) if id != wanted && self.signatures[id].has_type_of(&special))
+        })
     }
 
     /// A copy of `A::name(…) {…}` as if it stood where `declared` does, if `A` is that scope.
-    fn adopt(&mut self, declared: DeclId, outside: DeclId) -> Result<Option<DeclId>> {
-        let (declared, outside) = (self.decls[declared], self.decls[outside]);
-        let template = self
-            .class_of(declared.scope)
-            .and_then(|class| self.template_of(Base::Class(class).into()));
+    fn adopt(&mut self, declared: DeclId, id: DeclId) -> Result<Option<DeclId>> {
+        let (declared, outside) = (self.decls[declared], self.decls[id]);
+        // Those of the class's definition, which may be a partial specialisation.
+        let class_args = self.scopes[declared.scope].parent.map(|around| self.scopes[around].args);
         let (class_header, header) = match declared.header {
             Some(_) => (outside.outer_header, outside.header),
             None => (outside.header, None),
         };
-        let bind = |this: &mut Self, parent: ScopeId| match (class_header, template) {
-            (Some(header), Some((_, args))) if this.cursor.to(header).ahead(1) != ">" => {
+        let bind = |this: &mut Self, parent: ScopeId| match (class_header, class_args) {
+            (Some(header), Some(args)) if this.cursor.to(header).ahead(1) != ">" => {
                 let args: Vec<_> = args.iter().copied().map(Some).collect();
                 this.bind_template(header, parent, &args).map(|(scope, _)| scope)
             }
             _ => Ok(parent),
         };
         let around = bind(self, outside.scope)?;
-        let named = self.read_apart(outside.qualifier.unwrap_or(outside.at), around, |this| {
+        if self.qualifying_scope(id, around)? != Some(declared.scope) {
+            return Ok(None);
+        }
+        let syntax = Decl { header, marks: declared.marks, ..outside.syntax };
+        let scope = bind(self, declared.scope)?;
+        Ok(Some(self.decls.push(Declared { syntax, scope })))
+    }
+
+    /// The `A` of a declaration `A::name`, as the scope `around` sees it.
+    pub(super) fn qualifying_scope(
+        &mut self,
+        id: DeclId,
+        around: ScopeId,
+    ) -> Result<Option<ScopeId>> {
+        let decl = self.decls[id];
+        self.read_apart(decl.qualifier.unwrap_or(decl.at), around, |this| {
             let mut within = this.cursor.eat("::").then_some(GLOBAL);
-            while this.cursor.at < outside.at {
+            while this.cursor.at < decl.at {
                 let part = this.name_part(within)?;
                 within = Some(this.scope_named(part)?);
                 this.expect("::")?;
                 this.cursor.eat("template");
             }
             Ok(within)
-        })?;
-        if named != Some(declared.scope) {
-            return Ok(None);
-        }
-        let syntax = Decl { header, marks: declared.marks, ..outside.syntax };
-        let scope = bind(self, declared.scope)?;
-        Ok(Some(self.decls.push(Declared { syntax, scope })))
+        })
     }
 }

@@ -5,18 +5,30 @@ use gridfold_tree::{BinaryOp, Const, Expr, Span, Stmt, Type, Yields};
 use super::cast::Style;
 use super::value::Value;
 use super::{Checker, PARENS, SQUARE};
+use crate::error::{Result, refuse};
 use crate::limits;
 use crate::operator::Infix;
-use crate::token::{Result, refuse};
 use crate::types::Number;
 
 impl<'a> Checker<'a> {
     pub(super) fn expression(&mut self) -> Result<Value<'a>> {
-        let (mut value, mut before) = (self.assignment()?, Vec::new());
+        let (first, mut rest) = (self.assignment()?, Vec::new());
         while self.cursor.is(",") {
             let span = self.span();
             self.cursor.bump();
-            let next = self.assignment()?;
+            rest.push((span, self.assignment()?));
+        }
+        self.sequence(first, rest)
+    }
+
+    /// The comma operator. Each of the `rest` comes with the place of its comma.
+    pub(super) fn sequence(
+        &mut self,
+        mut value: Value<'a>,
+        rest: Vec<(Span, Value<'a>)>,
+    ) -> Result<Value<'a>> {
+        let mut before = Vec::new();
+        for (span, next) in rest {
             value = match self.overloaded_on(",", &value, &next, span)? {
                 Some(result) => result,
                 None => {
@@ -25,13 +37,16 @@ impl<'a> Checker<'a> {
                 }
             };
         }
-        if before.is_empty() {
-            return Ok(value);
-        } else if value.is_lvalue && value.ty.element().is_none() && !value.ty.cv.is_volatile {
-            return Ok(value.after(before));
+        Ok(if before.is_empty() { value } else { self.preceded(before, value) })
+    }
+
+    /// The same value, once some statements have run.
+    pub(super) fn preceded(&self, stmts: Vec<Stmt>, value: Value<'a>) -> Value<'a> {
+        if value.is_lvalue && value.ty.element().is_none() && !value.ty.cv.is_volatile {
+            return value.after(stmts);
         }
         let (span, value) = (value.span(), self.read(value));
-        Ok(Value::rvalue(Expr::block(before, Some(value.expr), span), value.ty))
+        Value::rvalue(Expr::block(stmts, Some(value.expr), span), value.ty)
     }
 
     pub(super) fn assignment(&mut self) -> Result<Value<'a>> {
@@ -46,7 +61,7 @@ impl<'a> Checker<'a> {
         self.assign(symbol, op, left, right, span)
     }
 
-    fn take_operator(&mut self, len: usize) -> Result<Span> {
+    pub(super) fn take_operator(&mut self, len: usize) -> Result<Span> {
         self.budget.operators += 1;
         if self.budget.operators > limits::OPERATORS {
             return self.exceed(
@@ -108,7 +123,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn unary(&mut self) -> Result<Value<'a>> {
+    pub(super) fn unary(&mut self) -> Result<Value<'a>> {
         self.nested(|this| match this.cursor.text() {
             word @ ("+" | "-" | "!" | "not" | "~" | "compl" | "*" | "&" | "++" | "--") => {
                 let symbol = match word {
@@ -121,7 +136,7 @@ impl<'a> Checker<'a> {
                 this.prefix(symbol, operand, span)
             }
             "sizeof" | "alignof" | "__alignof__" | "__alignof" => this.size_of(),
-            "(" => {
+            "(" if this.fold_ellipsis().is_none() => {
                 let (before, span) = (this.cursor, this.span());
                 this.cursor.bump();
                 let Some(ty) = this.type_before(&[")"])? else {
@@ -143,6 +158,9 @@ impl<'a> Checker<'a> {
     fn size_of(&mut self) -> Result<Value<'a>> {
         let (span, is_size, before) =
             (self.span(), self.cursor.bump().text == "sizeof", self.cursor);
+        if self.cursor.eat("...") {
+            return self.pack_size(span);
+        }
         let ty = match if self.cursor.eat("(") { self.type_before(&[")"])? } else { None } {
             Some(ty) => self.expect(")").map(|()| ty)?,
             None => {
@@ -178,9 +196,13 @@ impl<'a> Checker<'a> {
                 }
                 "->" => {
                     let span = self.take_operator(1)?;
-                    let pointer =
-                        self.overloaded("->", vec![value.clone().into()], span)?.unwrap_or(value);
-                    let object = self.dereference(pointer, span)?;
+                    while let Some(next) =
+                        self.overloaded("->", vec![value.clone().into()], span)?
+                    {
+                        self.take_operator(0)?;
+                        value = next;
+                    }
+                    let object = self.dereference(value, span)?;
                     self.member(object)?
                 }
                 symbol @ ("++" | "--") => {

@@ -8,8 +8,8 @@ use super::scope::{Entity, ScopeKind};
 use super::signature::Signature;
 use super::value::Value;
 use super::{BRACES, Checker};
+use crate::error::{Result, fatal, refuse};
 use crate::syntax::{CONSTRUCTOR, Position};
-use crate::token::{Result, refuse};
 use crate::types::{Base, CType, SignatureId};
 
 /// How many of the calls that led to an error are shown.
@@ -48,7 +48,7 @@ impl<'a> Checker<'a> {
                 } else if site.line > 0 && site != error.span && error.notes.len() < CALLS_SHOWN {
                     error.notes.push((site, "reached through this call".into()));
                 }
-                Err(error)
+                Err(fatal(error))
             }
         }
     }
@@ -70,10 +70,8 @@ impl<'a> Checker<'a> {
         }
         for (index, param) in signature.params.iter().enumerate() {
             let at = param.name.unwrap_or(decl.at);
-            let name = param.name.map_or_else(
-                || &*self.arena.alloc_str(&format!("unnamed{index}")),
-                |at| self.cursor.to(at).text(),
-            );
+            let name =
+                param.label.unwrap_or_else(|| self.arena.alloc_str(&format!("unnamed{index}")));
             let value = self.add_parameter(name, param.ty, self.span_at(at))?;
             // Member initialisers come before the body, and see the parameters too.
             self.read_at(decl.at, self.scope, |this| {

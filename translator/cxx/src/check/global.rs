@@ -7,8 +7,8 @@ use super::scope::{Entity, ScopeId, ScopeKind};
 use super::specifier::Declarator;
 use super::value::Value;
 use super::{BRACES, Checker};
+use crate::error::{Result, refuse};
 use crate::syntax::{DeclKind, Mark, Marks, Position};
-use crate::token::{Result, refuse};
 use crate::types::{Arg, Base, CType, Cv, DeclId, Len, Number};
 
 pub struct Enum<'a> {
@@ -93,6 +93,7 @@ impl<'a> Checker<'a> {
             this.cursor.at = decl.declarator.unwrap_or(this.cursor.at);
             let mut declarator = this.declarator(specifiers.ty, decl.declarator.is_some())?;
             declarator.align = declarator.align.max(specifiers.align);
+            let _ = decl.args.is_some() && this.cursor.skip_angles();
             Ok((declarator, this.cursor.at))
         })
     }
@@ -105,21 +106,30 @@ impl<'a> Checker<'a> {
             .map(|colon| self.read_apart(colon + 1, decl.scope, Self::type_id))
             .transpose()?;
         let fixed = fixed.and_then(|ty| self.number_of(ty)).filter(|number| number.is_integer());
-        // Until the enum is complete, its enumerators are plain integers.
+        // Until the enum is complete, its enumerators have the types of their initialisers.
         let (draft, mut values) = (self.new_scope(ScopeKind::Block, decl.scope), Vec::new());
         if let Some(body) = decl.body {
-            let mut next = 0;
+            let mut next = (0, None);
             let enumerator = |this: &mut Self| {
                 let name = this.cursor.bump().text;
                 this.cursor.skip_attributes();
-                let value = if this.cursor.eat("=") { this.integer_constant()? } else { next };
-                let number = fixed.unwrap_or_else(|| holder(&[value]));
+                let (value, ty) = match this.cursor.eat("=") {
+                    true => {
+                        let value = this.conditional()?;
+                        let number = this.number_of(value.ty);
+                        let value = this.integer(value)?;
+                        (this.require_constant(&value)?.as_int(), number)
+                    }
+                    false => next,
+                };
+                let own = ty.filter(|number| holds(*number, value));
+                let number = fixed.or(own).unwrap_or_else(|| holder(&[value]));
                 this.bind(
                     draft,
                     name,
                     Entity::Arg(Arg::Value(Const::int(number.scalar(), value), number.into())),
                 );
-                next = value + 1;
+                next = (value + 1, Some(number));
                 Ok((name, value))
             };
             values = self.read_apart(body, draft, |this| this.separated(BRACES, enumerator))?;
@@ -150,23 +160,20 @@ impl<'a> Checker<'a> {
     ) -> Result<Value<'a>> {
         let is_definition = |&id: &DeclId| !self.decls[id].marks.has(Mark::Extern);
         let is_local = self.scopes[self.decls[id].scope].kind == ScopeKind::Block;
-        let id = if is_local {
+        let id = if is_local || self.decls[id].header.is_some() {
             id
         } else {
             self.redeclarations(id).into_iter().rfind(is_definition).unwrap_or(id)
         };
-        let (decl, (scope, args)) = (self.decls[id], self.bind_args(id, args)?);
-        if let Some(known) = self.out.variables.get(&(id, args)) {
+        let (scope, args) = self.bind_args(id, args)?;
+        let instance = (id, args);
+        if let Some(known) = self.out.variables.get(&instance) {
             return Ok(known.clone().at(span));
         }
+        let special = self.decls[id].header.map(|_| self.specialisation(instance)).transpose()?;
+        let (id, scope) = special.flatten().unwrap_or((id, scope));
+        let decl = self.decls[id];
         self.trust(decl.first, decl.end)?;
-        if decl.args.is_some() {
-            return refuse(
-                span,
-                "a variable template cannot be specialised",
-                "specialise a struct with a static member",
-            );
-        }
         let (declarator, after) = self.declared(id, scope)?;
         let is_const = declarator.ty.cv.is_const || decl.marks.has(Mark::Constexpr);
         let on_device =
@@ -189,7 +196,7 @@ impl<'a> Checker<'a> {
                 );
             }
         };
-        self.out.variables.insert((id, args), value.clone());
+        self.out.variables.insert(instance, value.clone());
         Ok(value.at(span))
     }
 
@@ -299,10 +306,11 @@ impl<'a> Checker<'a> {
 
 /// The type of an enum that states none.
 fn holder(values: &[i128]) -> Number {
-    let holds = |number: &Number| {
-        values
-            .iter()
-            .all(|value| (number.scalar().min_int()..=number.scalar().max_int()).contains(value))
-    };
-    [Number::Int, Number::UInt, Number::Long].into_iter().find(holds).unwrap_or(Number::ULong)
+    let holds_all = |number: &Number| values.iter().all(|&value| holds(*number, value));
+    [Number::Int, Number::UInt, Number::Long].into_iter().find(holds_all).unwrap_or(Number::ULong)
+}
+
+fn holds(number: Number, value: i128) -> bool {
+    number != Number::Bool
+        && (number.scalar().min_int()..=number.scalar().max_int()).contains(&value)
 }

@@ -3,7 +3,7 @@
 use gridfold_tree::{Block, Expr, ExprKind, LabelId, Span, Stmt, Ty};
 
 use super::Checker;
-use crate::token::{Result, refuse};
+use crate::error::{Result, refuse};
 
 /// The jumps to a label that has not come yet.
 pub struct Jumps<'a> {

@@ -2,13 +2,14 @@
 
 use std::collections::VecDeque;
 
-use gridfold_tree::{Const, Expr, ExprKind, Span, Type};
+use gridfold_tree::{Const, Expr, ExprKind, Span, Stmt, Ty, Type};
 
 use super::class::Field;
-use super::convert::Conversions;
+use super::rank::Conversions;
 use super::value::{Operand, Value, only_value};
 use super::{BRACES, Checker};
-use crate::token::{Result, refuse};
+use crate::error::{Result, refuse, reject};
+use crate::syntax::CONSTRUCTOR;
 use crate::types::{Base, CType, ClassId, Cv, Len, Number};
 
 /// What is left of a list in braces.
@@ -48,12 +49,11 @@ impl<'a> Checker<'a> {
             _ => return Ok((ty, self.default_value(ty, span)?)),
         };
         let ty = match (ty.base, &operands[..]) {
-            (Base::Array(element, Len::Unknown), [only]) => element
-                .with(ty.cv)
-                .array(Len::Known(self.count_elements(only.clone(), *element)?), self.arena),
+            (Base::Array(_, Len::Unknown), [only]) => self.completed(ty, only)?,
             (_, [Operand::Value(value)]) if ty.is_pattern() => self.deduce_auto(ty, value)?,
             (_, [Operand::List(items, _)])
-                if let (true, [Operand::Value(value)]) = (ty.is_pattern(), &items[..]) =>
+                if let (true, [Operand::Value(value)]) =
+                    (ty.is_pattern() && is_direct, &items[..]) =>
             {
                 self.deduce_auto(ty, value)?
             }
@@ -67,8 +67,35 @@ impl<'a> Checker<'a> {
         Ok((ty, Some(value)))
     }
 
+    /// Initialises `place` part by part, so that each initialiser sees the parts before it.
+    pub(super) fn fill_in_order(&self, place: Expr, value: Expr, stmts: &mut Vec<Stmt>) {
+        let ExprKind::Aggregate(parts) = value.kind else {
+            return stmts.push(Stmt::Expr(place.assign(value)));
+        };
+        for (at, part) in parts.into_iter().enumerate() {
+            let inner = match place.ty {
+                Ty::Array(..) => place.clone().index(Expr::constant(at as u64, place.span)),
+                _ => place.clone().field(&self.out.program.structs, at),
+            };
+            self.fill_in_order(inner, part, stmts);
+        }
+    }
+
+    /// An array type with the length that its initialiser gives, if it has none.
+    pub(super) fn completed(&mut self, ty: CType<'a>, operand: &Operand<'a>) -> Result<CType<'a>> {
+        let Base::Array(element, Len::Unknown) = ty.base else { return Ok(ty) };
+        let len = self.count_elements(operand.clone(), *element)?;
+        Ok(element.with(ty.cv).array(Len::Known(len), self.arena))
+    }
+
     fn count_elements(&mut self, operand: Operand<'a>, element: CType<'a>) -> Result<u64> {
         match operand {
+            Operand::List(ref items, _)
+                if let Some(text) = only_value(items)
+                    && is_text_for(text, element.array(Len::Unknown, self.arena)) =>
+            {
+                self.count_elements(text.clone().into(), element)
+            }
             Operand::List(items, span) => {
                 let (mut items, mut count) = (Items::from(items), 0);
                 while !items.is_empty() {
@@ -121,7 +148,7 @@ impl<'a> Checker<'a> {
             let mut items = Items::from(items);
             let value = self.assemble(&mut items, ty, span)?;
             return match items.front() {
-                Some(extra) => refuse(
+                Some(extra) => reject(
                     extra.span(),
                     format!("`{}` has no place for this initialiser", self.type_name(ty)),
                     "remove it, or put it in order",
@@ -129,10 +156,27 @@ impl<'a> Checker<'a> {
                 None => Ok(value),
             };
         }
+        if let Some(class) = ty.class().filter(|_| !items.is_empty()) {
+            self.refuse_list_constructor(class)?;
+        }
         match items.pop_if(|_| ty.element().is_some()) {
             Some(text) => self.initialise(text, ty),
             None => self.construct(ty, items, span),
         }
+    }
+
+    /// Braces prefer a constructor that takes a `std::initializer_list` to every other.
+    fn refuse_list_constructor(&mut self, class: ClassId) -> Result<()> {
+        for id in self.own_members(class, CONSTRUCTOR)? {
+            let Some(open) = self.decls[id].params.filter(|_| self.is_on_device(id)) else {
+                continue;
+            };
+            let mut params = open..self.cursor.to(open).closer();
+            if let Some(at) = params.find(|&at| self.cursor.to(at).is("initializer_list")) {
+                return self.unknown(at);
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn has_parts(&mut self, ty: CType<'a>) -> Result<bool> {
@@ -185,6 +229,13 @@ impl<'a> Checker<'a> {
         let zeros = self.out.program.structs.fields(&tree);
         let mut parts: Vec<_> =
             zeros.iter().map(|field| Expr::new(ExprKind::Zero, field.ty.clone(), span)).collect();
+        if layout.is_union
+            && items.is_empty()
+            && layout.fields.iter().skip(1).any(|field| field.init.is_some())
+        {
+            let cause = "only the first field of a union can have a default value";
+            return refuse(span, cause, "move that field to the front");
+        }
         parts.truncate(if layout.is_union { 1 } else { usize::MAX });
         for ((field, position), _) in layout.fields.iter().zip(positions).zip(0..parts.len()) {
             let is_skipped =
@@ -218,7 +269,7 @@ impl<'a> Checker<'a> {
         };
         let is_inside = item.value().is_some_and(|value| !is_text_for(value, ty))
             && self.has_parts(ty)?
-            && self.rank(&item, ty, Conversions::Implicit).is_none();
+            && self.rank(&item, ty, Conversions::Implicit)?.is_none();
         if !is_inside {
             return Ok(self.initialise(item, ty)?.expr);
         }

@@ -8,8 +8,9 @@ use gridfold_tree::{Checks, FloatMode, Program};
 
 use super::Checker;
 use super::name::Named;
+use crate::error::{Result, refuse};
 use crate::syntax::{DeclKind, Mark};
-use crate::token::{Result, refuse, spell};
+use crate::token::spell;
 use crate::types::{DeclId, SignatureId};
 use crate::unit::{Found, Instance};
 
@@ -122,7 +123,8 @@ impl<'a> Checker<'a> {
         let program = signature.and_then(|signature| {
             self.read_apart(decl.at, decl.scope, |this| this.program(signature))
         });
-        let program = self.budget.failure.take().map_or(program.map_err(|error| *error), Err);
+        let program =
+            self.budget.failure.take().map_or(program.map_err(|error| error.diagnostic), Err);
         let program =
             program.map(|program| Program { name: name.clone(), files: files.clone(), ..program });
         let program = program.map_err(|error| {

@@ -8,8 +8,8 @@ use super::class::{Field, Layout};
 use super::scope::{Declared, Entity, ScopeKind};
 use super::value::Value;
 use super::{Checker, SQUARE};
+use crate::error::{Result, refuse};
 use crate::syntax::{Decl, DeclKind, Mark, Position};
-use crate::token::{Result, refuse};
 use crate::types::{Base, CType, DeclId};
 
 /// The field that holds the object of the method around the lambda.
@@ -36,7 +36,7 @@ impl<'a> Checker<'a> {
         let body = self.cursor.at;
         self.cursor.skip();
         if let Some(by_reference) = by_reference {
-            self.capture_used(body, by_reference, &mut captures)?;
+            self.capture_used((params, body), by_reference, &mut captures)?;
         }
         captures.extend(self.current_object(None, span).map(|value| Capture {
             name: CAPTURED_OBJECT,
@@ -57,6 +57,7 @@ impl<'a> Checker<'a> {
         self.declare_one(call, scope);
         let (mut fields, mut parts) = (Vec::new(), Vec::new());
         for Capture { name, value, by_reference } in captures {
+            let captured = Some(value.declared.unwrap_or(value.ty));
             let ty = if by_reference { value.ty.reference(self.arena) } else { value.ty };
             parts.push(if by_reference {
                 value.borrowed(ty.unreferenced().cv.mutability())
@@ -65,6 +66,7 @@ impl<'a> Checker<'a> {
             });
             fields.push(Field {
                 decl: Some(self.declare_one(Decl { name, ..decl }, scope)),
+                captured,
                 ..Field::plain(name, ty)
             });
         }
@@ -101,11 +103,21 @@ impl<'a> Checker<'a> {
                 "capture variables by name",
             );
         }
-        let name = self.cursor.text();
+        let name = match self.cursor.text() {
+            pack if self.cursor.ahead(1) == "..." => self.current_element_name(pack),
+            name => name,
+        };
         let value = if self.cursor.ahead(1) == "=" {
             self.cursor.advance(2);
             let value = self.assignment()?;
-            if by_reference || value.ty.class().is_some() { value } else { self.read(value) }
+            let ty = if by_reference {
+                value.ty.reference(self.arena)
+            } else {
+                value.ty.decayed(self.arena)
+            };
+            let value =
+                if by_reference || value.ty.class().is_some() { value } else { self.read(value) };
+            Value { declared: Some(ty), ..value }
         } else {
             self.primary()?
         };
@@ -115,34 +127,46 @@ impl<'a> Checker<'a> {
     /// Captures each variable that the body names. One that it only shadows does no harm.
     fn capture_used(
         &mut self,
-        body: Position,
+        (params, body): (Option<Position>, Position),
         by_reference: bool,
         captures: &mut Vec<Capture<'a>>,
     ) -> Result<()> {
+        let params = params.map(|open| self.each_item(open, self.scope, ")", Self::parameter));
+        let params = params.into_iter().flatten();
+        let hidden: Vec<_> = params.filter_map(|param| param.ok()?.0?.label).collect();
         for at in body..self.cursor.at {
             self.spend(1)?;
             let name = self.cursor.to(at).text();
-            if !self.cursor.to(at).is_identifier()
-                || captures.iter().any(|capture| capture.name == name)
-            {
+            let is_member = matches!(self.cursor.to(at - 1).text(), "." | "->" | "::");
+            if !self.cursor.to(at).is_identifier() || is_member {
                 continue;
             }
-            let entity = self.lookup(name, |_| true).pop().filter(|entity| match entity {
-                Entity::Variable(value, Some(frame)) => {
-                    *frame == self.frame.id && value.constant.is_none()
+            let names = match self.lookup(name, |_| true).pop() {
+                Some(Entity::Parameters(len)) => {
+                    (0..len).map(|index| self.element_name(name, index)).collect()
                 }
-                Entity::Decl(id) => self.is_capture(*id),
-                _ => false,
-            });
-            if let Some(entity) = entity {
-                captures.push(Capture {
-                    name,
-                    value: self.entity_value(entity, at, &[])?,
-                    by_reference,
-                });
+                _ => vec![name],
+            };
+            for name in names.into_iter().filter(|name| !hidden.contains(name)) {
+                if !captures.iter().any(|capture| capture.name == name)
+                    && let Some(entity) = self.capturable(name)
+                {
+                    let value = self.entity_value(entity, at, &[])?;
+                    captures.push(Capture { name, value, by_reference });
+                }
             }
         }
         Ok(())
+    }
+
+    fn capturable(&self, name: &str) -> Option<Entity<'a>> {
+        self.lookup(name, |_| true).pop().filter(|entity| match entity {
+            Entity::Variable(value, Some(frame)) => {
+                *frame == self.frame.id && value.constant.is_none()
+            }
+            Entity::Decl(id) => self.is_capture(*id),
+            _ => false,
+        })
     }
 
     /// Whether this is a field of an enclosing lambda.

@@ -5,18 +5,17 @@
 
 use rustc_hash::FxHashSet;
 
-use super::convert::Conversions;
 use super::name::{Named, Overloads};
 use super::overload::{Call, Receiver};
-use super::scope::{Entity, ScopeKind};
-use super::signature::Param;
+use super::rank::Conversions;
+use super::scope::ScopeKind;
 use super::value::Operand;
 use super::{Checker, PARENS};
+use crate::error::Result;
 use crate::limits::NESTING;
 use crate::syntax::{
     Cursor, Decl, DeclKind, Item, Mark, Outliner, Position, is_keyword, is_type_word,
 };
-use crate::token::Result;
 use crate::types::{Base, ClassId, DeclId, SignatureId};
 
 /// How many instances of host functions one unit may have read.
@@ -120,9 +119,10 @@ impl<'a> Checker<'a> {
                 if let Named::Functions(overloads) = named(self)? =>
             {
                 let mut operands = Vec::new();
-                for param in self.list_of_patterns(params, decl.scope, ")", Self::parameter) {
+                for param in self.each_item(params, decl.scope, ")", Self::parameter) {
                     let value = param
-                        .flatten()
+                        .ok()
+                        .and_then(|(param, _)| param)
                         .and_then(|param| self.placeholder(param.ty, self.span()).ok());
                     operands.push(value.map_or(Operand::Unknown(self.span()), Operand::Value));
                 }
@@ -149,31 +149,19 @@ impl<'a> Checker<'a> {
 
     /// A function that is no template, from its parameters on. Their types may be unknown.
     fn walk_plain_function(&mut self, search: &mut Search<'a>) -> Result<()> {
-        for param in self
-            .list_of_patterns(self.cursor.at, self.scope, ")", Self::parameter)
-            .into_iter()
-            .flatten()
-            .flatten()
-        {
-            self.bind_host_parameter(param);
+        let params = self.each_item(self.cursor.at, self.scope, ")", Self::parameter);
+        for param in params.into_iter().filter_map(|param| param.ok()?.0) {
+            let _ = self.bind_placeholder(&param);
         }
         self.cursor.skip_to(&["{"]);
         self.walk_block(search)
     }
 
     fn walk_function(&mut self, function: SignatureId, search: &mut Search<'a>) -> Result<()> {
-        self.signatures[function].params.iter().for_each(|&param| self.bind_host_parameter(param));
-        self.walk_block(search)
-    }
-
-    fn bind_host_parameter(&mut self, param: Param<'a>) {
-        if let (Some(name), Ok(value)) = (param.name, self.placeholder(param.ty, self.span())) {
-            self.bind(
-                self.scope,
-                self.cursor.to(name).text(),
-                Entity::Variable(value.into(), None),
-            );
+        for param in self.signatures[function].params {
+            let _ = self.bind_placeholder(param);
         }
+        self.walk_block(search)
     }
 
     fn reach_members(&mut self, class: ClassId, search: &mut Search<'a>) {
@@ -266,9 +254,10 @@ impl<'a> Checker<'a> {
         if self.cursor.is("(") {
             let (span, open) = (self.span(), self.cursor.at);
             let argument = |this: &mut Self| this.unevaluated(Self::operand);
-            let operands = self.list_of_patterns(open, self.scope, ")", argument).into_iter();
-            let operands: Vec<_> =
-                operands.map(|operand| operand.unwrap_or(Operand::Unknown(span))).collect();
+            let operands = self.each_item(open, self.scope, ")", argument).into_iter();
+            let operands: Vec<_> = operands
+                .map(|operand| operand.map_or(Operand::Unknown(span), |(known, _)| known))
+                .collect();
             if self.reach_call(&overloads, &operands, search).is_ok() {
                 return Ok(());
             }

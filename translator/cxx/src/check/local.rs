@@ -1,14 +1,14 @@
 //! Declarations inside a function.
 
-use gridfold_tree::Stmt;
+use gridfold_tree::{LocalId, Span, Stmt};
 
 use super::scope::Entity;
 use super::specifier::Specifiers;
-use super::value::Value;
+use super::value::{Value, mentions_variable_of};
 use super::{Checker, SQUARE};
+use crate::error::{Result, refuse};
 use crate::syntax::{Mark, Outliner};
-use crate::token::{Result, refuse};
-use crate::types::{CType, Cv};
+use crate::types::{Base, CType, Cv, Len};
 
 impl<'a> Checker<'a> {
     /// Tells `T x`, `T* p` and `T (*p)[4]` from the expressions `T(x)` and `T{x}`.
@@ -22,10 +22,10 @@ impl<'a> Checker<'a> {
         self.specifiers()?;
         let after = std::mem::replace(&mut self.cursor, before);
         Ok(match after.text() {
-            "(" => {
-                matches!(after.ahead(1), "*" | "&")
-                    && matches!(after.to(after.closer() + 1).text(), "[" | "(" | "=")
-            }
+            "(" => match after.to(after.closer() + 1).text() {
+                ";" | "=" if after.is_enclosed_name() => true,
+                next => matches!(after.ahead(1), "*" | "&") && matches!(next, "[" | "(" | "="),
+            },
             text => text != "{",
         })
     }
@@ -41,7 +41,12 @@ impl<'a> Checker<'a> {
                 self.cursor.skip_to(&[";"]);
             }
             _ if self.starts_declaration()? => {
-                let specifiers = self.specifiers()?;
+                let is_anonymous = self.cursor.is("union") && self.cursor.ahead(1) == "{";
+                let (span, specifiers) = (self.span(), self.specifiers()?);
+                if is_anonymous && self.cursor.is(";") {
+                    let cause = "an anonymous union inside a function is not supported";
+                    return refuse(span, cause, "declare a variable of it");
+                }
                 if self.cursor.is("[")
                     || self.cursor.ahead(1) == "[" && !self.cursor.is_identifier()
                 {
@@ -100,19 +105,35 @@ impl<'a> Checker<'a> {
             self.bind(self.scope, name, Entity::Variable(value.clone().into(), None));
             return Ok(value);
         }
-        let (ty, initial) = self.initialiser(ty, span)?;
+        // The name is the new variable's already in its initialiser, as in `T* p = f(sizeof *p)`.
+        let is_complete = !ty.is_pattern()
+            && !matches!(ty.base, Base::Ref(_) | Base::RvalueRef(_) | Base::Array(_, Len::Unknown));
+        let early = is_complete.then(|| self.add_variable(name, ty, span)).transpose()?;
+        if let Some(local) = early {
+            self.bind_local(name, Value::variable(self.frame.function.local(local, span), ty));
+        }
+        let (ty, mut initial) = self.initialiser(ty, span)?;
         let is_fixed = ty.cv == Cv::CONST;
         let constant = initial.as_ref().and_then(|value| value.constant).filter(|_| is_fixed);
-        let tree = self.tree_type(ty, span)?;
-        let local = self.frame.function.add_local(name, tree, span);
+        let local = early.map_or_else(|| self.add_variable(name, ty, span), Ok)?;
         if let Some(origin) = initial.as_ref().and_then(|value| self.origin(&value.expr)) {
             let origin = self.frame.function.bind(stmts, "", origin);
             self.frame.origins.insert(local, origin);
         }
+        let place = self.frame.function.local(local, span);
+        let late = initial.take_if(|value| mentions_variable_of(&value.expr, &place));
         stmts.push(Stmt::Let(local, initial.map(|value| value.expr)));
-        let value = Value::variable(self.frame.function.local(local, span), ty).known(constant);
+        if let Some(value) = late {
+            self.fill_in_order(place.clone(), value.expr, stmts);
+        }
+        let value = Value::variable(place, ty).known(constant);
         self.bind_local(name, value.clone());
         Ok(value)
+    }
+
+    fn add_variable(&mut self, name: &str, ty: CType<'a>, span: Span) -> Result<LocalId> {
+        let tree = self.tree_type(ty, span)?;
+        Ok(self.frame.function.add_local(name, tree, span))
     }
 
     /// What follows `auto` in `auto [a, b] = value`.

@@ -8,8 +8,8 @@ use super::name::Named;
 use super::overload::Receiver;
 use super::scope::Entity;
 use super::value::{Operand, Value, follow, is_simple};
+use crate::error::{Result, fatal, refuse, reject};
 use crate::syntax::Mark;
-use crate::token::{Result, refuse};
 use crate::types::{Base, CType, ClassId, Cv};
 
 impl<'a> Checker<'a> {
@@ -18,11 +18,8 @@ impl<'a> Checker<'a> {
         self.cursor.eat("template");
         let (name, span) = (self.cursor.text(), self.span());
         let missing = |this: &Self| {
-            refuse(
-                span,
-                format!("`{}` has no member `{name}`", this.type_name(object.ty)),
-                "check its spelling",
-            )
+            let cause = format!("`{}` has no member `{name}`", this.type_name(object.ty));
+            reject(span, cause, "check its spelling")
         };
         let Some(class) = object.ty.class() else { return missing(self) };
         if !matches!(self.cursor.ahead(1), "(" | "<")
@@ -42,6 +39,14 @@ impl<'a> Checker<'a> {
             }
         }
         let scope = self.class_scope(class)?;
+        if self.is_whole(scope, name)
+            && self.cursor.is_identifier()
+            && name != "operator"
+            && self.lookup_in(scope, name).is_empty()
+        {
+            return missing(self)
+                .map_err(|error| if self.cursor.ahead(1) == "::" { fatal(error) } else { error });
+        }
         match self.name_within(Some(scope))? {
             Named::Functions(overloads) => {
                 let operands = self.arguments()?;
@@ -55,7 +60,7 @@ impl<'a> Checker<'a> {
             Named::Value(entity, at, args) if is_simple(&object.expr) || object.expr.is_place() => {
                 self.entity_value(entity, at, &args)
             }
-            _ => missing(self),
+            _ => missing(self).map_err(fatal),
         }
     }
 
@@ -86,12 +91,23 @@ impl<'a> Checker<'a> {
 
     pub(super) fn select(&mut self, object: Value<'a>, path: &[usize]) -> Result<Value<'a>> {
         let object = object.with_identity();
+        let declared = self.declared_field_type(object.ty, path)?;
         let (place, ty) = self.field_place(object.expr, object.ty, path)?;
         Ok(Value {
+            declared: Some(declared),
             is_expiring: object.is_expiring && ty.referent().is_none(),
             is_lvalue: object.is_lvalue || ty.referent().is_some(),
             ..Value::variable(place, ty)
         })
+    }
+
+    fn declared_field_type(&mut self, mut ty: CType<'a>, path: &[usize]) -> Result<CType<'a>> {
+        for &index in path {
+            let Some(class) = ty.class() else { break };
+            let field = self.layout(class)?.fields[index];
+            ty = field.captured.unwrap_or(field.ty);
+        }
+        Ok(ty)
     }
 
     /// The part of an object that is of class `base`.
@@ -171,7 +187,7 @@ impl<'a> Checker<'a> {
         if value.ty.pointee().is_some_and(|to| !to.is_void()) {
             return Ok(value);
         }
-        refuse(
+        reject(
             span,
             format!("`{}` does not lead to a value", self.type_name(value.ty)),
             "cast it to a pointer to one",
@@ -223,7 +239,7 @@ impl<'a> Checker<'a> {
         operands.insert(0, callee.into());
         match self.overloaded("()", operands, span)? {
             Some(result) => Ok(result),
-            None => refuse(
+            None => reject(
                 span,
                 format!("`{name}` cannot be called with ({types})"),
                 "give it a `__device__` `operator()` that takes them",

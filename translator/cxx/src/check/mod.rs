@@ -24,15 +24,20 @@ mod launch;
 mod local;
 mod member;
 mod name;
+mod operator_call;
 mod operators;
 mod output;
 mod overload;
+mod pack;
+mod pattern;
 mod primary;
 mod print;
 mod range;
+mod rank;
 mod scope;
 mod shift;
 mod signature;
+mod specialisation;
 mod specifier;
 mod stmt;
 mod template;
@@ -50,13 +55,14 @@ use rustc_hash::FxHashMap;
 use self::class::Class;
 use self::global::Enum;
 use self::output::Output;
+use self::pack::Element;
 use self::scope::{Declared, GLOBAL, Scope, ScopeId};
 use self::signature::Signature;
 use self::value::Value;
+use crate::error::{Result, refuse};
 use crate::limits;
 use crate::preprocess::Unit;
 use crate::syntax::{Cursor, Outliner, Position};
-use crate::token::{Result, refuse};
 use crate::types::{Arg, Base, CType, ClassId, DeclId, EnumId, SignatureId};
 
 /// A declaration, with its template arguments if it takes any.
@@ -320,12 +326,22 @@ impl<'a> Checker<'a> {
     fn separated<T>(
         &mut self,
         brackets: [&str; 2],
-        mut read: impl FnMut(&mut Self) -> Result<T>,
+        read: impl FnMut(&mut Self) -> Result<T>,
     ) -> Result<Vec<T>> {
+        let elements = self.elements_between(brackets, read)?;
+        elements.into_iter().map(|element| self.known_element(element)).collect()
+    }
+
+    /// Like [`Self::separated`], but packs may still be unknown.
+    fn elements_between<T>(
+        &mut self,
+        brackets: [&str; 2],
+        mut read: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<Element<T>>> {
         self.enclosed(brackets, |this| {
             let (mut items, before, mut most) = (Vec::new(), this.budget.operators, 0);
             while !this.cursor.is(brackets[1]) {
-                items.push(read(this)?);
+                items.extend(this.list_item(brackets[1], &mut read)?);
                 most = most.max(replace(&mut this.budget.operators, before));
                 if !this.cursor.eat(",") {
                     break;

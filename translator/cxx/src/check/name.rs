@@ -2,8 +2,8 @@
 
 use super::Checker;
 use super::scope::{Entity, GLOBAL, ScopeId};
+use crate::error::{Result, reject};
 use crate::syntax::{DeclKind, Position};
-use crate::token::{Result, refuse};
 use crate::types::{Arg, Base, CType, DeclId};
 
 pub enum Named<'a> {
@@ -35,7 +35,10 @@ impl<'a> Overloads<'a> {
 
 impl<'a> Checker<'a> {
     pub(super) fn starts_name(&self) -> bool {
-        self.cursor.is_identifier() || self.cursor.is("::")
+        let after_type = || self.cursor.to(self.cursor.to(self.cursor.at + 1).closer() + 1);
+        self.cursor.is_identifier()
+            || self.cursor.is("::")
+            || self.cursor.is("decltype") && after_type().is("::")
     }
 
     pub(super) fn name(&mut self) -> Result<Named<'a>> {
@@ -69,7 +72,7 @@ impl<'a> Checker<'a> {
             Named::Type(CType { base: Base::Class(class), .. }) => self.class_scope(class),
             Named::Type(CType { base: Base::Enum(id), .. }) => Ok(self.enums[id].scope),
             Named::Unknown(at) => self.unknown(at),
-            _ => refuse(
+            _ => reject(
                 self.span(),
                 "what stands before `::` has no members",
                 "name a class, an enum or a namespace",
@@ -85,7 +88,9 @@ impl<'a> Checker<'a> {
     pub(super) fn name_part(&mut self, within: Option<ScopeId>) -> Result<Named<'a>> {
         self.cursor.eat("template");
         let at = self.cursor.at;
-        if !self.cursor.is_identifier() {
+        if self.cursor.is("decltype") {
+            return self.decltype().map(Named::Type);
+        } else if !self.cursor.is_identifier() {
             return self.expected("a name");
         }
         let name = match self.cursor.bump().text {
@@ -98,8 +103,22 @@ impl<'a> Checker<'a> {
             Some(scope) => self.lookup_in(scope, name),
             None => self.lookup(name, |entity| !is_qualifier || !self.is_value(entity)),
         };
+        let found = self.pack_element(at, found)?;
+        if found.is_empty() && within.is_some_and(|scope| self.is_whole(scope, name)) {
+            let cause = format!("there is no member `{name}` here");
+            return reject(self.span_at(at), cause, "check its spelling");
+        }
         let named = self.interpret(name, at, found, within.is_some())?;
         self.with_arguments(named)
+    }
+
+    /// Whether this is a class, and would have the member if C++'s has. The library leaves out
+    /// members of the classes in its namespaces.
+    pub(super) fn is_whole(&self, scope: ScopeId, member: &str) -> bool {
+        self.class_of(scope).is_some_and(|class| {
+            let decl = &self.decls[self.classes[class].instance.0];
+            !self.is_library(decl.at) || decl.scope == GLOBAL || member == "type"
+        })
     }
 
     fn is_value(&self, entity: &Entity<'a>) -> bool {
@@ -107,7 +126,9 @@ impl<'a> Checker<'a> {
             Entity::Decl(id) => {
                 matches!(self.decls[id].kind, DeclKind::Variable | DeclKind::Function)
             }
-            Entity::Namespace(_) | Entity::Arg(Arg::Type(_) | Arg::Template(_)) => false,
+            Entity::Namespace(_) | Entity::Arg(Arg::Type(_) | Arg::Template(_) | Arg::Pack(_)) => {
+                false
+            }
             _ => true,
         }
     }
@@ -141,6 +162,9 @@ impl<'a> Checker<'a> {
                 Named::Type(self.declared_type(id, &[])?)
             }
             DeclKind::Function => functions(self),
+            DeclKind::Variable if decl.header.is_some() => {
+                Named::Value(Entity::Decl(self.first_declaration(id)), at, Vec::new())
+            }
             DeclKind::Using => match self.read_apart(decl.start, decl.scope, Self::name)? {
                 Named::Functions(_) => functions(self),
                 named => named,
@@ -173,6 +197,12 @@ impl<'a> Checker<'a> {
         }
         let template = match named {
             Named::Template(template) => template,
+            Named::Type(CType { base: Base::Param(index), .. }) => {
+                let args = self.template_args()?;
+                return Ok(Named::Type(
+                    Base::Applied(index, self.arena.alloc_slice_copy(&args)).into(),
+                ));
+            }
             // Inside a class template, its own name also names the template.
             Named::Type(ty) if let Some((template, _)) = self.template_of(ty) => template,
             Named::Functions(set)

@@ -1,85 +1,22 @@
 //! What operators mean: overloads first, then C++'s built-in rules.
 
 use gridfold_core::ir::eval;
-use gridfold_tree::{BinaryOp, Expr, ExprKind, Span, Ty, UnaryOp, Update, Yields};
+use gridfold_tree::{BinaryOp, Const, Expr, ExprKind, Span, Ty, UnaryOp, Update, Yields};
 
 use super::Checker;
-use super::convert::{Conversions, Level};
-use super::name::Overloads;
-use super::overload::{Call, Receiver};
+use super::rank::Conversions;
 use super::shift::is_within;
 use super::value::{Operand, Value};
+use crate::error::{Result, reject};
 use crate::operator::Infix;
-use crate::token::{Result, refuse};
-use crate::types::{Base, CType, Number};
+use crate::types::{CType, Number};
 
 impl<'a> Checker<'a> {
-    fn may_overload(&self, ty: CType<'a>) -> bool {
-        matches!(
-            ty.base,
-            Base::Class(_) | Base::Enum(_) | Base::Number(Number::Half | Number::Bfloat)
-        )
-    }
-
-    /// Calls the operator function that fits, if there is one.
-    pub(super) fn overloaded(
-        &mut self,
-        symbol: &'a str,
-        operands: Vec<Operand<'a>>,
-        span: Span,
-    ) -> Result<Option<Value<'a>>> {
-        let types: Vec<_> =
-            operands.iter().filter_map(|operand| Some(operand.value()?.ty)).collect();
-        if !types.iter().any(|&ty| self.may_overload(ty)) {
-            return Ok(None);
-        }
-        let mut entities = self.lookup(symbol, |entity| !self.is_member(entity));
-        if let Some(class) = types[0].class() {
-            let scope = self.class_scope(class)?;
-            entities.extend(self.lookup_in(scope, symbol));
-        }
-        let mut decls = self.functions_among(&entities);
-        decls.extend(self.lookup_by_arguments(symbol, &types));
-        let overloads = &Overloads::new(symbol, decls);
-        let call = Call {
-            overloads,
-            receiver: Receiver::Operand,
-            operands: &operands,
-            conversions: Conversions::Implicit,
-            span,
-        };
-        let Some(best) = self.best_overload(&call)? else { return Ok(None) };
-        // The built-in operator wins, unless some operand is taken as what it is.
-        let is_meant = types.iter().zip(&best.ranks).any(|(&ty, rank)| {
-            ty.class().is_some() || self.may_overload(ty) && rank.level == Level::Exact
-        });
-        let is_implicit_copy = symbol == "="
-            && types.get(1).is_some_and(|right| right.base == types[0].base)
-            && (best.ranks[1].level != Level::Exact || self.loses_to_implicit_copy(best.signature));
-        (is_meant && !is_implicit_copy)
-            .then(|| self.call(best.signature, Receiver::Operand, operands, span))
-            .transpose()
-    }
-
-    /// [`Self::overloaded`] for two operands, which it copies only if there may be such a function.
-    pub(super) fn overloaded_on(
-        &mut self,
-        symbol: &'a str,
-        left: &Value<'a>,
-        right: &Value<'a>,
-        span: Span,
-    ) -> Result<Option<Value<'a>>> {
-        if !self.may_overload(left.ty) && !self.may_overload(right.ty) {
-            return Ok(None);
-        }
-        self.overloaded(symbol, vec![left.clone().into(), right.clone().into()], span)
-    }
-
     fn inapplicable<T>(&self, symbol: &str, types: &[CType<'a>], span: Span) -> Result<T> {
         let types: Vec<_> = types.iter().map(|&ty| format!("`{}`", self.type_name(ty))).collect();
         let remedy =
             "cast the operands, or name the folder of the header that defines it with `-I`";
-        refuse(span, format!("`{symbol}` is not defined for {}", types.join(" and ")), remedy)
+        reject(span, format!("`{symbol}` is not defined for {}", types.join(" and ")), remedy)
     }
 
     pub(super) fn prefix(
@@ -128,7 +65,8 @@ impl<'a> Checker<'a> {
             return Ok(result);
         }
         let (left, right) = (self.condition(left)?, self.condition(right)?);
-        let constant = left.constant.and(right.constant);
+        let is_decided = |known: &Const| known.is_true() == (op == Infix::Or);
+        let constant = left.constant.filter(is_decided).or(left.constant.and(right.constant));
         let expr =
             if op == Infix::And { left.expr.and(right.expr) } else { left.expr.or(right.expr) };
         Ok(Value::rvalue(expr.at(span), Number::Bool).known(constant))
@@ -202,7 +140,7 @@ impl<'a> Checker<'a> {
             }
             Infix::Arithmetic(BinaryOp::Sub) | Infix::Compare(_)
                 if let Some(ty) =
-                    self.common_type(&left, &right).filter(|ty| ty.pointee().is_some()) =>
+                    self.common_type(&left, &right)?.filter(|ty| ty.pointee().is_some()) =>
             {
                 let (left, right) = (self.convert(left, ty)?.expr, self.convert(right, ty)?.expr);
                 Ok(match op {
@@ -220,27 +158,36 @@ impl<'a> Checker<'a> {
     }
 
     /// The type to which both branches of `?:` convert.
-    fn common_type(&mut self, a: &Value<'a>, b: &Value<'a>) -> Option<CType<'a>> {
+    fn common_type(&mut self, a: &Value<'a>, b: &Value<'a>) -> Result<Option<CType<'a>>> {
         let (first, second) = (a.ty.decayed(self.arena), b.ty.decayed(self.arena));
         if first == second {
-            return Some(first);
+            return Ok(Some(first));
         } else if let Some((a, b)) = self.number_of(first).zip(self.number_of(second)) {
-            return Some(a.common(b).into());
+            return Ok(Some(a.common(b).into()));
         }
-        let mut fits = |value: &Value<'a>, to| {
-            self.rank(&value.clone().into(), to, Conversions::Implicit).is_some()
-        };
-        [(b, first), (a, second)].into_iter().find(|&(value, to)| fits(value, to)).map(|(_, to)| to)
+        for (value, to) in [(b, first), (a, second)] {
+            if self.fits(value, to, Conversions::Implicit)? {
+                return Ok(Some(to));
+            }
+        }
+        Ok(None)
     }
 
     pub(super) fn choose(
         &mut self,
         condition: Value<'a>,
-        then: Value<'a>,
-        otherwise: Value<'a>,
+        mut then: Value<'a>,
+        mut otherwise: Value<'a>,
         span: Span,
     ) -> Result<Value<'a>> {
         let holds = condition.constant.map(|constant| constant.is_true());
+        if then.is_lvalue && otherwise.is_lvalue {
+            if self.base_path(then.ty, otherwise.ty).is_some() {
+                then = self.as_base(then, otherwise.ty)?;
+            } else if self.base_path(otherwise.ty, then.ty).is_some() {
+                otherwise = self.as_base(otherwise, then.ty)?;
+            }
+        }
         if then.is_lvalue && otherwise.is_lvalue && then.ty.base == otherwise.ty.base {
             let ty = then.ty.with(otherwise.ty.cv);
             return Ok(match holds {
@@ -252,7 +199,7 @@ impl<'a> Checker<'a> {
                 }
             });
         }
-        let Some(ty) = self.common_type(&then, &otherwise) else {
+        let Some(ty) = self.common_type(&then, &otherwise)? else {
             return self.inapplicable("?:", &[then.ty, otherwise.ty], span);
         };
         if let Some(holds) = holds {
@@ -266,7 +213,7 @@ impl<'a> Checker<'a> {
         let place = place.with_identity();
         if !place.is_lvalue || place.ty.cv.is_const || place.ty.element().is_some() {
             let cause = format!("this `{}` cannot be assigned", self.type_name(place.ty));
-            return refuse(
+            return reject(
                 span,
                 cause,
                 "assign to a variable, an element or a field that is not `const`",

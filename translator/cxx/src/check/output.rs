@@ -5,11 +5,12 @@ use gridfold_tree::{Const, Expr, ExprKind, FunctionId, Program, Span, Static, St
 use gridfold_tree::{StructId, StructKind, Ty};
 use rustc_hash::FxHashMap;
 
+use super::class::Layout;
 use super::value::Value;
 use super::{Checker, Instance};
 use crate::converge::Convergence;
+use crate::error::{Result, refuse};
 use crate::limits;
-use crate::token::{Result, refuse};
 use crate::types::{Arg, Base, CType, ClassId, Len, Number, SignatureId};
 
 #[derive(Default)]
@@ -75,7 +76,7 @@ impl<'a> Checker<'a> {
                     "pass the function as a template argument",
                 );
             }
-            Base::Unknown | Base::Param(_) | Base::Pattern(..) => {
+            Base::Unknown | Base::Param(_) | Base::Pattern(..) | Base::Applied(..) => {
                 return refuse(span, "this type cannot be deduced", "write it out");
             }
         })
@@ -108,6 +109,7 @@ impl<'a> Checker<'a> {
     /// for an empty class, which takes a byte unless it is a base.
     fn lay_out(&mut self, class: ClassId, id: StructId, span: Span) -> Result<Vec<usize>> {
         let layout = self.layout(class)?;
+        self.refuse_shared_address(&layout, span)?;
         let (mut fields, mut positions, mut end, mut align) =
             (Vec::new(), Vec::new(), 0u64, layout.align);
         // Where the tail padding of the base before starts, if the ABI puts later fields there.
@@ -145,9 +147,10 @@ impl<'a> Checker<'a> {
                 field.name.into()
             };
             fields.push((name, ty));
-            let takes_byte = size == 0 && field.decl.is_some() && field.ty.class().is_some();
-            fields.extend(takes_byte.then(|| padding(fields.len(), 1)));
-            end = if layout.is_union { 0 } else { offset + size + u64::from(takes_byte) };
+            let filler =
+                if size == 0 && field.decl.is_some() { empty_size(field.ty, natural) } else { 0 };
+            fields.extend((filler > 0).then(|| padding(fields.len(), filler)));
+            end = if layout.is_union { 0 } else { offset + size + filler };
             align = align.max(field.align);
             reusable = match field.ty.class() {
                 Some(base) if field.decl.is_none() && !self.is_plain_data(base)? => {
@@ -158,6 +161,39 @@ impl<'a> Checker<'a> {
         }
         self.out.program.structs.define(id, fields, align);
         Ok(positions)
+    }
+
+    /// Two objects of one class need different addresses, which moves one of them off an empty base.
+    fn refuse_shared_address(&mut self, layout: &Layout<'a>, span: Span) -> Result<()> {
+        if layout.fields.first().is_none_or(|first| first.decl.is_some()) {
+            return Ok(());
+        }
+        let mut first = Vec::new();
+        self.classes_at_start(layout, span, &mut first)?;
+        if (1..first.len()).any(|at| first[..at].contains(&first[at])) {
+            let cause = "a class that starts with two objects of one empty class is not supported";
+            return refuse(span, cause, "put another field first");
+        }
+        Ok(())
+    }
+
+    fn classes_at_start(
+        &mut self,
+        layout: &Layout<'a>,
+        span: Span,
+        all: &mut Vec<ClassId>,
+    ) -> Result<()> {
+        for field in &layout.fields {
+            let Some(class) = field.ty.innermost().class() else { break };
+            all.push(class);
+            let inner = self.layout(class)?;
+            self.nested(|this| this.classes_at_start(&inner, span, all))?;
+            let tree = self.translate_type(field.ty, true, span)?;
+            if field.decl.is_some() || self.out.program.structs.size(&tree) > 0 {
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// The tree's position of each of a class's fields.
@@ -174,7 +210,7 @@ impl<'a> Checker<'a> {
         let tree = self.tree_type(ty, span)?;
         let structs = &self.out.program.structs;
         let (size, align) = (structs.size(&tree), structs.align(&tree));
-        Ok((if size == 0 && ty.element().is_none() { align } else { size }, align))
+        Ok((if size == 0 { empty_size(ty, align) } else { size }, align))
     }
 
     pub(super) fn add_static(&mut self, name: &str, ty: Ty, storage: Storage, span: Span) -> Expr {
@@ -223,7 +259,7 @@ impl<'a> Checker<'a> {
             Base::Array(element, _) => self.type_name(*element) + "[]",
             Base::Function(function) => self.function_name(function),
             Base::AnyFunction => "function".into(),
-            Base::Unknown | Base::Param(_) | Base::Pattern(..) => "auto".into(),
+            Base::Unknown | Base::Param(_) | Base::Pattern(..) | Base::Applied(..) => "auto".into(),
         };
         let word = |holds, word| if holds { word } else { "" };
         [word(ty.cv.is_const, "const "), word(ty.cv.is_volatile, "volatile "), &name].concat()
@@ -237,12 +273,22 @@ impl<'a> Checker<'a> {
             Arg::Value(value, _) => value.as_int().to_string(),
             Arg::Function(function) => self.decls[self.signatures[function].decl].name.into(),
             Arg::Template(template) => self.decls[template].name.into(),
-            Arg::Param(_) => "auto".into(),
+            Arg::Param(_) | Arg::Pack(_) | Arg::Repeated(..) => "auto".into(),
         };
         if args.is_empty() {
             name.into()
         } else {
-            format!("{name}<{}>", Vec::from_iter(args.iter().map(spell)).join(", "))
+            format!("{name}<{}>", Vec::from_iter(Arg::flatten(args).iter().map(spell)).join(", "))
         }
+    }
+}
+
+/// The size in C++ of what takes no room in the tree: an empty class, or an array of them.
+fn empty_size(ty: CType<'_>, align: u64) -> u64 {
+    match ty.base {
+        Base::Array(element, Len::Known(len)) => {
+            len.saturating_mul(empty_size(*element, align)).min(limits::TYPE_BYTES + 1)
+        }
+        _ => align,
     }
 }

@@ -5,12 +5,12 @@ use std::cmp::Ordering;
 use gridfold_tree::Span;
 
 use super::Checker;
-use super::convert::{Conversions, Level, Rank};
 use super::name::Overloads;
+use super::rank::{Conversions, Level, Rank};
 use super::value::Operand;
-use crate::syntax::{CONSTRUCTOR, Mark};
-use crate::token::{Error, Result, refuse};
-use crate::types::{Arg, DeclId, SignatureId};
+use crate::error::{Error, Result, if_well_formed, refuse, reject};
+use crate::syntax::CONSTRUCTOR;
+use crate::types::{Arg, Base, DeclId, SignatureId};
 
 /// What the first operand of a call is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,7 +60,7 @@ impl<'a> Checker<'a> {
         }
         let types =
             self.operand_types(&call.operands[usize::from(call.receiver == Receiver::Object)..]);
-        refuse(
+        reject(
             call.span,
             format!("no `{name}` takes ({types})"),
             "cast the arguments to the types that it declares",
@@ -86,9 +86,9 @@ impl<'a> Checker<'a> {
                 continue;
             }
             self.spend(1)?;
-            match self.candidate(id, call) {
-                Ok(candidate) => viable.extend(candidate),
-                Err(error) if self.decls[id].header.is_none() => unreadable = Some(error),
+            match if_well_formed(self.candidate(id, call)) {
+                Ok(candidate) => viable.extend(candidate.flatten()),
+                Err(error) if self.may_take(id, call.operands.len()) => unreadable = Some(error),
                 Err(_) => {}
             }
         }
@@ -97,9 +97,15 @@ impl<'a> Checker<'a> {
             best = if self.is_better(&viable[at], &viable[best]) { at } else { best };
         }
         let best = (!viable.is_empty()).then(|| viable.remove(best));
-        // A function whose types are unknown might be the better one.
-        let is_exact = |best: &Candidate| best.ranks.iter().all(|rank| rank.level == Level::Exact);
-        if let Some(error) = unreadable.filter(|_| !best.as_ref().is_some_and(is_exact)) {
+        // A function that is not understood might be the better one.
+        let is_unbeatable = |best: &Candidate| {
+            best.ranks.iter().all(|rank| rank.level == Level::Exact)
+                && call.operands.iter().all(|operand| !matches!(operand, Operand::List(..)))
+                && (self.decls[self.signatures[best.signature].decl].header.is_none()
+                    || !self.frame.is_evaluated
+                        && !self.is_on_device(self.signatures[best.signature].decl))
+        };
+        if let Some(error) = unreadable.filter(|_| !best.as_ref().is_some_and(is_unbeatable)) {
             return Err(error);
         }
         if best.as_ref().is_some_and(|best| !viable.iter().all(|other| self.is_better(best, other)))
@@ -114,8 +120,22 @@ impl<'a> Checker<'a> {
         Ok(best)
     }
 
+    /// Whether the count of a function's parameters lets it take that many operands, one of which
+    /// may be its object.
+    fn may_take(&self, id: DeclId, operands: usize) -> bool {
+        let Some(open) = self.decls[id].params else { return true };
+        let (mut cursor, mut least, mut most) = (self.cursor.to(open), 0, 0);
+        while cursor.eat("(") || cursor.eat(",") {
+            let is_empty = cursor.is(")") || cursor.is("void") && cursor.ahead(1) == ")";
+            cursor.skip_term_to(&[",", "=", "..."]);
+            least += usize::from(!is_empty && !cursor.is("=") && !cursor.is("..."));
+            most += if cursor.is("...") { operands } else { usize::from(!is_empty) };
+            cursor.skip_term_to(&[","]);
+        }
+        (least..=most + usize::from(self.owner(id).is_some())).contains(&operands)
+    }
+
     fn candidate(&mut self, id: DeclId, call: &Call<'_, 'a>) -> Result<Option<Candidate>> {
-        let decl = self.decls[id];
         let is_member = self.owner(id).is_some();
         let has_object =
             call.receiver == Receiver::Object || call.receiver == Receiver::Operand && is_member;
@@ -126,32 +146,36 @@ impl<'a> Checker<'a> {
         let found = self.signatures[signature];
         let lacks_argument =
             found.params.get(args.len()).is_some_and(|param| param.default.is_none());
-        if lacks_argument
-            || args.len() > found.params.len() && !found.is_variadic
-            || decl.marks.has(Mark::Defaulted)
-        {
+        let has_pack = found.args.iter().any(|arg| matches!(arg, Arg::Pack(_)));
+        if has_pack && call.overloads.args.is_some() && args.len() > found.params.len() {
+            let cause = "a pack cannot be partly written and partly deduced";
+            return refuse(call.span, cause, "write all of its arguments, or none");
+        } else if lacks_argument || args.len() > found.params.len() && !found.is_variadic {
             return Ok(None);
         }
         let mut ranks = Vec::new();
         for object in object {
             ranks.push(match (object.value(), found.object) {
                 (Some(value), Some(wanted)) => {
-                    wanted.cv.covers(value.ty.cv).then(|| Rank::binding(Level::Exact, wanted.cv))
+                    wanted.cv.covers(value.ty.cv).then(|| Rank::of_object(wanted.cv))
                 }
                 _ => Some(Level::Exact.into()),
             });
         }
         for (at, arg) in args.iter().enumerate() {
-            let param = found.params.get(at);
-            ranks.push(param.map_or(Some(Level::Ellipsis.into()), |param| {
-                self.rank(arg, param.ty, call.conversions)
-            }));
+            if ranks.iter().any(Option::is_none) {
+                break;
+            }
+            ranks.push(match found.params.get(at) {
+                Some(param) => self.rank(arg, param.ty, call.conversions)?,
+                None => Some(Level::Ellipsis.into()),
+            });
         }
         Ok(ranks.into_iter().collect::<Option<_>>().map(|ranks| Candidate { signature, ranks }))
     }
 
     /// The instance of a function that these arguments call, if they let it be deduced.
-    fn instantiate(
+    pub(super) fn instantiate(
         &mut self,
         id: DeclId,
         written: Option<&[Arg<'a>]>,
@@ -167,15 +191,11 @@ impl<'a> Checker<'a> {
         };
         let (scope, mut deduced) =
             self.bind_unknowns(header, decl.scope, written.unwrap_or_default())?;
-        let patterns = self.list_of_patterns(params, scope, ")", Self::parameter);
-        for (pattern, arg) in patterns.into_iter().zip(args) {
-            if let (Some(pattern), Some(value)) =
-                (pattern.flatten().filter(|param| param.ty.is_pattern()), arg.value())
-                && !self.deduce_from(pattern.ty, value, &mut deduced)
-            {
-                return Ok(None);
-            }
+        let patterns = self.parameter_patterns(params, scope);
+        if !self.deduce_call(&patterns.args, args, &mut deduced) {
+            return Ok(None);
         }
+        self.require_deduced(header, &deduced, &patterns)?;
         self.signature(id, &deduced).map(Some)
     }
 
@@ -207,27 +227,64 @@ impl<'a> Checker<'a> {
         {
             return self.is_library(second.at);
         }
-        let (covers, is_covered) = match (first.header, second.header) {
-            (None, None) => (true, true),
-            (Some(_), Some(_)) => {
-                let (mine, theirs) =
-                    (self.parameter_patterns(a.decl), self.parameter_patterns(b.decl));
-                (self.matches_args(&mine, &theirs), self.matches_args(&theirs, &mine))
-            }
+        let order = match (first.header, second.header) {
+            (None, None) => Some(Ordering::Equal),
+            (Some(_), Some(_)) => self.template_order(a.decl, b.decl),
             (header, _) => return header.is_none(),
         };
-        // Otherwise they may be two declarations of one function.
+        // They may be two declarations of one function, or a member and the base's that it hides.
         let is_repeated =
             first.scope == second.scope || first.body.is_none() || second.body.is_none();
-        is_covered && (!covers || a.matches(&b) && is_repeated && a.decl < b.decl)
+        match (order, self.owner(a.decl).zip(self.owner(b.decl))) {
+            (Some(Ordering::Equal), Some((mine, theirs))) if mine != theirs => {
+                self.lineage(mine).contains(&theirs)
+            }
+            (Some(Ordering::Equal), _) => a.matches(&b) && is_repeated && a.decl < b.decl,
+            _ => order == Some(Ordering::Less),
+        }
     }
 
-    /// A function template's parameter types, as partial ordering compares them.
-    fn parameter_patterns(&mut self, id: DeclId) -> Vec<Option<Arg<'a>>> {
+    /// The partial order of function templates, in which the more specialised is the lesser.
+    pub(super) fn template_order(&mut self, a: DeclId, b: DeclId) -> Option<Ordering> {
+        let (mine, theirs) = (self.declared_patterns(a)?, self.declared_patterns(b)?);
+        let bare = |args: &[Arg<'a>]| Vec::from_iter(args.iter().map(|&arg| self.stripped(arg)));
+        let (a, b) = (bare(&mine), bare(&theirs));
+        let (mut is_covered, mut covers) = (self.matches_args(&b, &a), self.matches_args(&a, &b));
+        if covers && is_covered {
+            // `T&` is more specialised than `T&&`, and `const T&` than `T&`.
+            let narrowness = |arg: &Arg<'a>| match *arg {
+                Arg::Type(ty) | Arg::Repeated(&Arg::Type(ty), _) => {
+                    let cv = ty.referent()?.cv;
+                    Some((matches!(ty.base, Base::Ref(_)), cv.is_const, cv.is_volatile))
+                }
+                _ => None,
+            };
+            for (a, b) in
+                mine.iter().zip(&theirs).filter_map(|(a, b)| narrowness(a).zip(narrowness(b)))
+            {
+                is_covered &= a >= b;
+                covers &= b >= a;
+            }
+        }
+        match (is_covered, covers) {
+            (false, false) => None,
+            _ => Some(covers.cmp(&is_covered)),
+        }
+    }
+
+    /// The types of a function template's parameters.
+    fn declared_patterns(&mut self, id: DeclId) -> Option<Vec<Arg<'a>>> {
         let decl = self.decls[id];
-        let (Some(header), Some(params)) = (decl.header, decl.params) else { return Vec::new() };
-        let Ok((scope, _)) = self.bind_unknowns(header, decl.scope, &[]) else { return Vec::new() };
-        let patterns = self.list_of_patterns(params, scope, ")", Self::parameter).into_iter();
-        patterns.map(|param| Some(Arg::Type(param??.ty.unreferenced().bare()))).collect()
+        let (scope, _) = self.bind_unknowns(decl.header?, decl.scope, &[]).ok()?;
+        Some(self.parameter_patterns(decl.params?, scope).args)
+    }
+
+    /// A parameter's type without its reference and its qualifiers.
+    fn stripped(&self, arg: Arg<'a>) -> Arg<'a> {
+        match arg {
+            Arg::Type(ty) => Arg::Type(ty.unreferenced().bare()),
+            Arg::Repeated(&each, unknowns) => self.repeated((self.stripped(each), unknowns)),
+            _ => arg,
+        }
     }
 }

@@ -7,9 +7,10 @@ use super::name::{Named, Overloads};
 use super::scope::{Entity, GLOBAL};
 use super::value::{Operand, Value};
 use super::{ANGLES, Checker, PARENS};
+use crate::error::{Result, if_well_formed, refuse};
 use crate::literal;
 use crate::syntax::{Mark, Position, is_type_word};
-use crate::token::{Kind, Result, refuse};
+use crate::token::Kind;
 use crate::types::{Arg, Base, CType, Cv, Number};
 
 impl<'a> Checker<'a> {
@@ -35,6 +36,7 @@ impl<'a> Checker<'a> {
                 Some(object) => self.address(object, span)?,
                 None => return refuse(span, "there is no `this` here", "use it in a method"),
             },
+            (_, "(") if let Some(ellipsis) = self.fold_ellipsis() => return self.fold(ellipsis),
             (_, "(") => return self.enclosed(PARENS, Self::expression),
             (_, "[") => return self.lambda(),
             (_, "__gridfold") => return self.builtin(),
@@ -44,11 +46,11 @@ impl<'a> Checker<'a> {
                 let operand = self.enclosed(PARENS, Self::expression)?;
                 return self.cast(operand, ty, style, span);
             }
+            _ if self.starts_name() => return self.named(),
             (_, word) if is_type_word(word) || matches!(word, "typename" | "decltype") => {
                 let ty = self.simple_type()?;
                 return self.functional_cast(ty, span);
             }
-            _ if self.starts_name() => return self.named(),
             (Kind::Name, _) => return self.unknown(self.cursor.at),
             _ => return self.expected("an expression"),
         };
@@ -77,6 +79,7 @@ impl<'a> Checker<'a> {
     fn functional_cast(&mut self, ty: CType<'a>, span: Span) -> Result<Value<'a>> {
         if self.cursor.is("{") {
             let list = self.operand()?;
+            let ty = self.completed(ty, &list)?;
             return self.initialise(list, ty);
         }
         match <[_; 1]>::try_from(self.arguments()?) {
@@ -115,7 +118,7 @@ impl<'a> Checker<'a> {
         let mut found = Vec::new();
         for &id in &overloads.decls {
             if !self.is_explicit_specialisation(id) {
-                found.extend(self.signature(id, &args).ok());
+                found.extend(if_well_formed(self.signature(id, &args))?);
             }
         }
         match found.split_first() {
@@ -169,11 +172,11 @@ impl<'a> Checker<'a> {
             Entity::Launch(which) => self.launch_value(which, span),
             Entity::Decl(id) => {
                 match self.owner(id).filter(|_| !self.decls[id].marks.has(Mark::Static)) {
-                    Some(class) => self.own_field(class, name, span),
+                    Some(class) => self.own_field(class, self.decls[id].name, span),
                     None => self.global_variable(id, args, span),
                 }
             }
-            Entity::Arg(_) | Entity::Namespace(_) => refuse(
+            Entity::Arg(_) | Entity::Namespace(_) | Entity::Parameters(_) => refuse(
                 span,
                 format!("the value of `{name}` is not known"),
                 "give it as a template argument",

@@ -5,7 +5,8 @@ use gridfold_tree::{Expr, ExprKind, Format, Span, Stmt, Ty};
 
 use super::Checker;
 use super::value::Value;
-use crate::token::{Kind, Result, refuse};
+use crate::error::{Result, refuse};
+use crate::token::Kind;
 use crate::types::Number;
 
 impl<'a> Checker<'a> {

@@ -6,8 +6,8 @@ use super::Checker;
 use super::name::Overloads;
 use super::stmt::repeat;
 use super::value::{Operand, Value};
+use crate::error::{Result, refuse};
 use crate::operator::Infix;
-use crate::token::{Result, refuse};
 use crate::types::{Base, CType, ClassId, Cv, Len};
 
 /// The name and the declared type of a loop's variable.

@@ -7,10 +7,11 @@ use gridfold_tree::LaunchValue;
 use rustc_hash::FxHashMap;
 
 use super::Checker;
+use super::pack::Expansion;
 use super::value::Value;
+use crate::error::Result;
 use crate::syntax::{Decl, DeclKind, Item, Mark, Position};
-use crate::token::Result;
-use crate::types::{Arg, CType, ClassId, DeclId, Number};
+use crate::types::{Arg, Base, CType, ClassId, DeclId, Number};
 
 define_ids! {
     ScopeId;
@@ -40,6 +41,10 @@ pub struct Scope<'a> {
     pub dependent_bases: Vec<ScopeId>,
     /// Each `using namespace`, and its position.
     usings: Vec<(ScopeId, Position)>,
+    /// The arguments that a template's scope holds.
+    pub args: &'a [Arg<'a>],
+    /// For the scope in which the pattern before a `...` is read.
+    pub expansion: Option<Expansion>,
 }
 
 /// What a name can stand for.
@@ -54,6 +59,18 @@ pub enum Entity<'a> {
     /// With the frame that it lives in, or `None` if all can see it.
     Variable(Box<Value<'a>>, Option<u64>),
     Launch(LaunchValue),
+    /// A function's parameter pack of this length. Each of its parameters has a name of its own.
+    Parameters(usize),
+}
+
+impl Entity<'_> {
+    pub fn pack_len(&self) -> Option<usize> {
+        match *self {
+            Self::Arg(Arg::Pack(args)) => Some(args.len()),
+            Self::Parameters(len) => Some(len),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -73,7 +90,17 @@ impl<'a> Deref for Declared<'a> {
 impl<'a> Scope<'a> {
     fn new(kind: ScopeKind<'a>, parent: Option<ScopeId>) -> Self {
         let (names, decls, bases, dependent_bases, usings) = Default::default();
-        Self { kind, parent, names, decls, bases, dependent_bases, usings }
+        Self {
+            kind,
+            parent,
+            names,
+            decls,
+            bases,
+            dependent_bases,
+            usings,
+            args: &[],
+            expansion: None,
+        }
     }
 
     pub fn global() -> Self {
@@ -262,10 +289,12 @@ impl<'a> Checker<'a> {
         inherited.find(|found| !found.is_empty()).unwrap_or_default()
     }
 
-    /// Whether the tokens from `start` to the cursor name a template parameter.
+    /// Whether the tokens from `start` to the cursor name a template parameter, or something that
+    /// a template declares.
     pub(super) fn is_dependent(&self, start: Position) -> bool {
-        let templates = self.ancestors(self.scope).map(|scope| &self.scopes[scope]);
-        templates.filter(|scope| scope.kind == ScopeKind::Template).any(|scope| {
+        let scopes: Vec<_> = self.ancestors(self.scope).map(|scope| &self.scopes[scope]).collect();
+        let outermost = scopes.iter().rposition(|scope| scope.kind == ScopeKind::Template);
+        scopes[..outermost.map_or(0, |at| at + 1)].iter().any(|scope| {
             (start..self.cursor.at).any(|at| scope.names.contains_key(self.cursor.to(at).text()))
         })
     }
@@ -276,10 +305,8 @@ impl<'a> Checker<'a> {
         let in_template =
             self.ancestors(self.scope).any(|scope| self.scopes[scope].kind == ScopeKind::Template);
         let mut found = Vec::new();
-        for ty in types {
-            let Some(home) = self.home_scope(ty.pointee().unwrap_or(ty.innermost())) else {
-                continue;
-            };
+        for ty in self.associated_types(types) {
+            let Some(home) = self.home_scope(ty) else { continue };
             for scope in self.ancestors(home) {
                 let is_namespace = matches!(self.scopes[scope].kind, ScopeKind::Namespace(_));
                 found.extend(self.decls_named(scope, name).into_iter().filter(|&id| {
@@ -293,6 +320,28 @@ impl<'a> Checker<'a> {
             }
         }
         found
+    }
+
+    /// The classes and enums that these types lead to, with their bases and template arguments.
+    fn associated_types(&mut self, types: &[CType<'a>]) -> Vec<CType<'a>> {
+        let (mut pending, mut all) = (types.to_vec(), Vec::new());
+        while let Some(ty) = pending.pop().map(|ty| ty.unreferenced().innermost().bare()) {
+            pending.extend(ty.pointee());
+            if all.contains(&ty) {
+                continue;
+            }
+            all.push(ty);
+            let Some(class) = ty.class() else { continue };
+            all.extend(
+                self.lineage(class).into_iter().skip(1).map(|base| CType::from(Base::Class(base))),
+            );
+            for arg in Arg::flatten(self.classes[class].instance.1) {
+                if let Arg::Type(ty) = arg {
+                    pending.push(ty);
+                }
+            }
+        }
+        all
     }
 
     /// `outer::inner::name`.

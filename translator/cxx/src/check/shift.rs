@@ -8,8 +8,8 @@ use gridfold_tree::{
 
 use super::Checker;
 use super::value::{Value, is_simple};
+use crate::error::Result;
 use crate::operator::Infix;
-use crate::token::Result;
 use crate::types::Number;
 
 /// Whether the count is a constant below the width, so that a plain shift will do.

@@ -1,9 +1,10 @@
 //! Reads what a function takes and gives.
 
 use super::scope::{Entity, ScopeId, ScopeKind};
+use super::value::Value;
 use super::{Checker, PARENS};
+use crate::error::{Result, refuse};
 use crate::syntax::{CONSTRUCTOR, CONVERSION, Mark, Position};
-use crate::token::{Result, refuse};
 use crate::types::{Arg, Base, CType, ClassId, Cv, DeclId, SignatureId};
 
 #[derive(Clone, Copy)]
@@ -23,12 +24,18 @@ pub struct Signature<'a> {
 #[derive(Clone, Copy)]
 pub struct Param<'a> {
     pub name: Option<Position>,
+    /// The name that finds it, which for one of a pack is not the one in the source.
+    pub label: Option<&'a str>,
     /// Keeps its `const`, which matters only in the body.
     pub ty: CType<'a>,
     pub default: Option<Position>,
 }
 
 impl Signature<'_> {
+    pub fn has_type_of(&self, other: &Self) -> bool {
+        self.matches(other) && self.result == other.result
+    }
+
     /// Whether the two can be declarations of one function.
     pub fn matches(&self, other: &Self) -> bool {
         self.object == other.object
@@ -82,6 +89,7 @@ impl<'a> Checker<'a> {
                 .separated(PARENS, if is_host { Self::host_parameter } else { Self::parameter })?;
             is_variadic = all.last().is_some_and(Option::is_none);
             params.extend(all.into_iter().flatten().filter(|param| !param.ty.is_void()));
+            self.bind_parameter_packs(open, &params);
         }
         // Calls are inlined, so a function that takes a function is one instance for each.
         for param in
@@ -114,7 +122,21 @@ impl<'a> Checker<'a> {
         let is_method = decl.name != CONSTRUCTOR && !decl.marks.has(Mark::Static);
         let object = class.filter(|_| is_method).map(|class| class.with(cv));
         let params = self.arena.alloc_slice_copy(&params);
-        Ok(Signature { decl: id, args, scope, params, is_variadic, result, object })
+        Ok(Signature { decl: id, args, scope: self.scope, params, is_variadic, result, object })
+    }
+
+    /// Moves to a scope in which the packs among the parameters at `open` have names.
+    fn bind_parameter_packs(&mut self, open: Position, params: &[Param<'a>]) {
+        let mut probe = self.cursor.to(open + 1);
+        probe.skip_term_to(&["..."]);
+        while probe.eat("...") {
+            let len = params.iter().filter(|param| param.name == Some(probe.at)).count();
+            if probe.is_identifier() {
+                self.scope = self.new_scope(ScopeKind::Block, self.scope);
+                self.bind(self.scope, probe.text(), Entity::Parameters(len));
+            }
+            probe.skip_term_to(&["..."]);
+        }
     }
 
     /// The class of which a declaration is a member.
@@ -138,16 +160,19 @@ impl<'a> Checker<'a> {
 
     fn trailing_result(&mut self, params: &[Param<'a>]) -> Result<CType<'a>> {
         for param in params.iter().filter(|param| !param.ty.is_pattern()) {
-            if let Some(name) = param.name {
-                let value = self.placeholder(param.ty, self.span())?;
-                self.bind(
-                    self.scope,
-                    self.cursor.to(name).text(),
-                    Entity::Variable(value.into(), None),
-                );
-            }
+            self.bind_placeholder(param)?;
         }
         self.type_id()
+    }
+
+    /// Gives a parameter its name and its type, outside its function's body.
+    pub(super) fn bind_placeholder(&mut self, param: &Param<'a>) -> Result<()> {
+        if let Some(name) = param.label {
+            let value =
+                Value { declared: Some(param.ty), ..self.placeholder(param.ty, self.span())? };
+            self.bind(self.scope, name, Entity::Variable(value.into(), None));
+        }
+        Ok(())
     }
 
     /// `None` for `...`.
@@ -167,7 +192,11 @@ impl<'a> Checker<'a> {
         if default.is_some() {
             self.cursor.skip_term_to(&[","]);
         }
-        Ok(Some(Param { name: declarator.name, ty, default }))
+        let label = declarator.name.map(|at| match self.cursor.to(at - 1) {
+            before if before.is("...") => self.current_element_name(before.ahead(1)),
+            before => before.ahead(1),
+        });
+        Ok(Some(Param { name: declarator.name, label, ty, default }))
     }
 
     fn host_parameter(&mut self) -> Result<Option<Param<'a>>> {
@@ -177,7 +206,7 @@ impl<'a> Checker<'a> {
             self.cursor.skip_term_to(&[",", "="]);
             let default = self.cursor.eat("=").then_some(self.cursor.at);
             self.cursor.skip_term_to(&[","]);
-            Ok(Some(Param { name: None, ty: Base::Unknown.into(), default }))
+            Ok(Some(Param { name: None, label: None, ty: Base::Unknown.into(), default }))
         })
     }
 

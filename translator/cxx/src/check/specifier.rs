@@ -3,9 +3,9 @@
 use super::name::Named;
 use super::scope::Entity;
 use super::{Checker, PARENS, SQUARE};
+use crate::error::{Result, refuse, reject};
 use crate::limits;
 use crate::syntax::{Decl, DeclKind, Mark, Marks, Outliner, Position, is_type_word};
-use crate::token::{Result, refuse};
 use crate::types::{Arg, Base, CType, Cv, Len, Number};
 
 #[derive(Clone, Copy)]
@@ -26,7 +26,8 @@ impl<'a> Checker<'a> {
     /// Whether a type starts here.
     pub(super) fn starts_type(&mut self) -> Result<bool> {
         match self.cursor.text() {
-            "const" | "volatile" | "struct" | "class" | "union" | "enum" | "decltype" => Ok(true),
+            "const" | "volatile" | "struct" | "class" | "union" | "enum" => Ok(true),
+            "decltype" if !self.starts_name() => Ok(true),
             word if is_type_word(word) || Mark::parse(word).is_some() => Ok(true),
             _ if self.starts_name() => {
                 let before = self.cursor;
@@ -76,6 +77,9 @@ impl<'a> Checker<'a> {
             }
             self.cursor.bump();
         }
+        if words.contains(&"long") && words.contains(&"double") {
+            return refuse(self.span(), "a GPU has no `long double`", "write `double`");
+        }
         Ok(Specifiers { ty: named.unwrap_or_else(|| builtin_type(&words)).with(cv), marks, align })
     }
 
@@ -92,36 +96,49 @@ impl<'a> Checker<'a> {
     fn named_type(&mut self) -> Result<CType<'a>> {
         match self.cursor.text() {
             "struct" | "class" | "union" | "enum" => self.tag_type(),
-            "decltype" => self.decltype(),
+            "decltype" if !self.starts_name() => self.decltype(),
             _ if self.starts_name() => {
-                let before = self.cursor;
+                let start = self.cursor.at;
                 match self.name()? {
                     Named::Type(ty) => Ok(ty),
                     Named::Unknown(at) => self.unknown(at),
                     Named::Template(_) => self.expected("template arguments"),
-                    _ => {
-                        self.cursor = before;
-                        self.expected("a type")
-                    }
+                    _ => reject(self.span_at(start), "this is not a type", "name one"),
                 }
             }
             _ => self.expected("a type"),
         }
     }
 
-    fn decltype(&mut self) -> Result<CType<'a>> {
+    pub(super) fn decltype(&mut self) -> Result<CType<'a>> {
         self.cursor.bump();
-        // A name or a member gives its declared type, and any other place a reference.
-        let end = self.cursor.closer().saturating_sub(1);
-        let is_name = self.cursor.to(end).is_identifier() && self.cursor.ahead(1) != "*";
+        // A name or a member gives its declared type, and any other object a reference.
+        let is_name = self.encloses_name();
         let value = self.unevaluated(|this| this.enclosed(PARENS, Self::expression))?;
-        Ok(match value.declared {
-            Some(declared) if is_name => declared,
-            _ if value.is_lvalue && !is_name || value.assigned_place().is_some() => {
+        Ok(match () {
+            () if is_name => value.declared.unwrap_or(value.ty),
+            () if value.is_lvalue || value.assigned_place().is_some() => {
                 value.ty.reference(self.arena)
             }
-            _ => value.ty,
+            () if value.is_expiring => Base::RvalueRef(self.arena.alloc(value.ty)).into(),
+            () => value.ty,
         })
+    }
+
+    /// Whether the parentheses here hold a name or a member, and no other operator.
+    fn encloses_name(&self) -> bool {
+        let (mut probe, close) = (self.cursor.to(self.cursor.at + 1), self.cursor.closer());
+        let mut ends_in_name = false;
+        while probe.at < close {
+            let follows_cast = probe.at > self.cursor.at + 1 && probe.to(probe.at - 1).is(")");
+            ends_in_name = probe.peek().is_name() && !follows_cast;
+            if !ends_in_name && !matches!(probe.text(), "::" | "." | "->" | "(" | "[" | "{") {
+                return false;
+            }
+            probe.skip();
+            let _ = ends_in_name && probe.skip_angles();
+        }
+        ends_in_name
     }
 
     fn tag_type(&mut self) -> Result<CType<'a>> {
@@ -166,7 +183,8 @@ impl<'a> Checker<'a> {
                         align = align.max(self.alignment()?)
                     }
                     "aligned" => align = align.max(16),
-                    word @ ("packed" | "vector_size" | "mode" | "cleanup") => {
+                    word
+                    @ ("packed" | "no_unique_address" | "vector_size" | "mode" | "cleanup") => {
                         return refuse(
                             span,
                             format!("the attribute `{word}` is not supported"),
@@ -231,11 +249,15 @@ impl<'a> Checker<'a> {
     ) -> Result<Declarator<'a>> {
         let ty = self.indirections(ty)?;
         let mut align = self.attributes()?;
+        let _ = may_be_named && self.cursor.eat("...");
         if self.is_inner_declarator(may_be_named) {
             let inner = self.cursor.at;
             self.cursor.skip();
             let ty =
                 if self.cursor.is("(") { self.function_suffix() } else { self.dimensions(ty)? };
+            if matches!(ty.base, Base::Array(_, Len::Known(0))) {
+                return reject(self.span_at(inner), "this array is empty", "give it a length");
+            }
             let read =
                 |this: &mut Self| this.enclosed(PARENS, |this| this.declarator(ty, may_be_named));
             return self.read_at(inner, self.scope, read);
@@ -256,9 +278,9 @@ impl<'a> Checker<'a> {
     /// Tells `float (*)[4]` from the conversion `float(*p)`.
     fn is_inner_declarator(&self, may_be_named: bool) -> bool {
         let is_abstract = || self.cursor.ahead(2) == ")" || self.cursor.ahead(2) == "const";
-        self.cursor.is("(")
-            && matches!(self.cursor.ahead(1), "*" | "&")
-            && (may_be_named || is_abstract())
+        let is_indirect = self.cursor.is("(") && matches!(self.cursor.ahead(1), "*" | "&");
+        is_indirect && (may_be_named || is_abstract())
+            || may_be_named && self.cursor.is_enclosed_name()
     }
 
     pub(super) fn dimensions(&mut self, ty: CType<'a>) -> Result<CType<'a>> {
@@ -274,7 +296,7 @@ impl<'a> Checker<'a> {
             }
             match u64::try_from(this.integer_constant()?) {
                 Ok(len) => Ok(Len::Known(len)),
-                Err(_) => refuse(span, "the length of this array is negative", "correct it"),
+                Err(_) => reject(span, "the length of this array is negative", "correct it"),
             }
         })?;
         Ok(self.nested(|this| this.dimensions(ty))?.array(len, self.arena))

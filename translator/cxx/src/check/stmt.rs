@@ -7,7 +7,7 @@ use gridfold_tree::{Arm, Expr, ExprKind, LabelId, Loop, Span, Stmt, Switch, Test
 use super::cast::Style;
 use super::value::{Operand, Value};
 use super::{BRACES, Checker, PARENS, Targets};
-use crate::token::{Result, refuse};
+use crate::error::{Result, refuse};
 use crate::types::{Base, CType};
 
 impl<'a> Checker<'a> {
@@ -30,7 +30,7 @@ impl<'a> Checker<'a> {
             "if" => this.scoped(span, Self::if_statement).map(Some),
             "for" => this.scoped(span, Self::for_loop).map(Some),
             "while" | "do" => this.scoped(span, Self::while_loop).map(Some),
-            "switch" => this.switch().map(Some),
+            "switch" => this.scoped(span, Self::switch).map(Some),
             "break" | "continue" | "return" => this.jump().map(Some),
             "case" | "default" => refuse(
                 span,
@@ -87,19 +87,23 @@ impl<'a> Checker<'a> {
         self.condition(value)
     }
 
-    /// The inside of `if (…)` or `while (…)`, which may declare variables.
     fn if_condition(&mut self, stmts: &mut Vec<Stmt>) -> Result<Value<'a>> {
+        let value = self.subject(stmts)?;
+        self.condition(value)
+    }
+
+    /// The inside of `if (…)`, `while (…)` or `switch (…)`, which may declare variables.
+    fn subject(&mut self, stmts: &mut Vec<Stmt>) -> Result<Value<'a>> {
         let mut probe = self.cursor;
         probe.skip_to(&[";"]);
         if probe.is(";") {
             self.simple_statement(stmts)?;
         }
         if !self.starts_declaration()? {
-            return self.test();
+            return self.expression();
         }
         let specifiers = self.specifiers()?;
-        let variable = self.variable(specifiers, stmts)?;
-        self.condition(variable)
+        self.variable(specifiers, stmts)
     }
 
     fn if_statement(&mut self, stmts: &mut Vec<Stmt>) -> Result<()> {
@@ -189,20 +193,18 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn switch(&mut self) -> Result<Expr> {
+    fn switch(&mut self, stmts: &mut Vec<Stmt>) -> Result<()> {
         let span = self.span();
         self.cursor.bump();
-        let value = self.enclosed(PARENS, Self::expression)?;
+        let value = self.enclosed(PARENS, |this| this.subject(stmts))?;
         let (value, label) = (self.integer(value)?, self.frame.function.add_label());
         let outer = self.frame.targets;
         self.frame.targets.on_break = Some(label);
         let arms = self.in_block(|this| this.enclosed(BRACES, |this| this.arms(value.ty)))?;
         self.frame.targets = outer;
-        Ok(Expr::new(
-            ExprKind::Switch(Switch { label, value: value.expr, arms }.into()),
-            Ty::unit(),
-            span,
-        ))
+        let switch = ExprKind::Switch(Switch { label, value: value.expr, arms }.into());
+        stmts.push(Stmt::Expr(Expr::new(switch, Ty::unit(), span)));
+        Ok(())
     }
 
     fn arms(&mut self, ty: CType<'a>) -> Result<Vec<Arm>> {

@@ -1,18 +1,19 @@
-//! Template parameters and arguments, and the choice among specialisations.
+//! Template parameters and arguments.
 
 use super::name::Named;
 use super::scope::{Entity, ScopeId, ScopeKind};
 use super::value::Value;
-use super::{ANGLES, Checker, Instance};
-use crate::syntax::{DeclKind, Position};
-use crate::token::{Result, refuse};
-use crate::types::{Arg, Base, CType, DeclId};
+use super::{ANGLES, Checker};
+use crate::error::{Result, fatal, refuse, reject};
+use crate::syntax::Position;
+use crate::types::{Arg, Base, CType, DeclId, Unknowns};
 
 pub struct TemplateParam<'a> {
     name: &'a str,
     /// Where the type of a value parameter starts.
     value_type: Option<Position>,
-    default: Option<Position>,
+    pub default: Option<Position>,
+    is_pack: bool,
 }
 
 impl<'a> Checker<'a> {
@@ -24,15 +25,9 @@ impl<'a> Checker<'a> {
             }
             let start = cursor;
             cursor.skip_term_to(&[",", ">", "=", "..."]);
-            if cursor.is("...") {
-                let remedy = "write the parameters out, with an overload for each count";
-                return refuse(
-                    self.span_at(cursor.at),
-                    "variadic templates are not supported",
-                    remedy,
-                );
-            }
             let is_type = matches!(start.text(), "typename" | "class") && cursor.at <= start.at + 2;
+            let is_pack = cursor.eat("...");
+            cursor.skip_term_to(&[",", ">", "="]);
             // The name is last, but for `T (*name)(T)`.
             let pointer = (start.at..cursor.at)
                 .find(|&at| cursor.to(at).is("(") && cursor.to(at).ahead(1) == "*");
@@ -46,16 +41,22 @@ impl<'a> Checker<'a> {
                 name,
                 value_type: (!is_type).then_some(start.at),
                 default,
+                is_pack,
             });
             if !cursor.eat(",") {
                 break;
             }
         }
+        if params.len() > Unknowns::BITS as usize {
+            let cause = format!("this template has more than {} parameters", Unknowns::BITS);
+            return refuse(self.span_at(header), cause, "gather some in a struct");
+        }
         Ok(params)
     }
 
     pub(super) fn template_args(&mut self) -> Result<Vec<Arg<'a>>> {
-        self.separated(ANGLES, Self::template_arg)
+        let elements = self.elements_between(ANGLES, Self::template_arg)?;
+        Ok(elements.into_iter().map(|element| self.repeated(element)).collect())
     }
 
     /// Reads a name that stands for a value still to be deduced, or for a template.
@@ -73,10 +74,15 @@ impl<'a> Checker<'a> {
         arg
     }
 
-    fn template_arg(&mut self) -> Result<Arg<'a>> {
-        if let Some(ty) = self.type_before(&[",", ">"])? {
+    pub(super) fn template_arg(&mut self) -> Result<Arg<'a>> {
+        const FOLLOWERS: &[&str] = &[",", ">", "..."];
+        if let Some(ty) = self.type_before(FOLLOWERS)? {
+            if mentions_function(ty) {
+                let cause = "a function's type cannot be a template argument";
+                return refuse(self.span(), cause, "pass the function itself, or a functor");
+            }
             return Ok(Arg::Type(ty));
-        } else if let Some(arg) = self.lone_parameter(&[",", ">"]) {
+        } else if let Some(arg) = self.lone_parameter(FOLLOWERS) {
             return Ok(arg);
         }
         let value = self.evaluated(true, Self::conditional)?;
@@ -94,49 +100,93 @@ impl<'a> Checker<'a> {
         parent: ScopeId,
         given: &[Option<Arg<'a>>],
     ) -> Result<(ScopeId, &'a [Arg<'a>])> {
-        let (params, span) = (self.template_params(header)?, self.span());
-        if given.len() > params.len() {
-            return refuse(
-                span,
-                "there are too many template arguments",
-                format!("give {}", params.len()),
-            );
-        }
+        let params = self.template_params(header)?;
         let (scope, mut args) = (self.new_scope(ScopeKind::Template, parent), Vec::new());
-        for (index, param) in params.iter().enumerate() {
-            let arg = match (given.get(index).copied().flatten(), param.default) {
+        for (param, given) in params.iter().zip(self.slots(&params, given)?) {
+            let arg = match (given, param.default) {
                 (Some(arg), _) => arg,
+                (None, _) if param.is_pack => Arg::Pack(&[]),
                 (None, Some(default)) => self.read_apart(default, scope, |this| {
                     this.in_angles = true;
                     this.template_arg()
                 })?,
                 (None, None) => {
                     let cause = format!("the template argument `{}` is not known", param.name);
-                    return refuse(span, cause, "write it out, between `<` and `>`");
+                    return reject(self.span(), cause, "write it out, between `<` and `>`");
                 }
             };
-            let arg = match (arg, param.value_type) {
-                (Arg::Value(value, from), Some(at)) => {
-                    let to = self.read_apart(at, scope, Self::type_id)?.bare();
-                    let to = if to.is_pattern() { from } else { to };
-                    let value = self.convert(Value::constant(value, from, span), to)?;
-                    Arg::Value(self.require_constant(&value)?, to)
-                }
-                (Arg::Type(_) | Arg::Template(_), None)
-                | (Arg::Param(_) | Arg::Function(_), Some(_)) => arg,
-                _ => {
-                    let wanted = if param.value_type.is_some() { "a constant" } else { "a type" };
-                    return refuse(
-                        span,
-                        format!("the template argument `{}` must be {wanted}", param.name),
-                        "correct it",
-                    );
-                }
-            };
+            let arg = self.fit_arg(arg, param, scope)?;
             self.bind(scope, param.name, Entity::Arg(arg));
             args.push(arg);
         }
-        Ok((scope, self.arena.alloc_slice_copy(&args)))
+        self.scopes[scope].args = self.arena.alloc_slice_copy(&args);
+        Ok((scope, self.scopes[scope].args))
+    }
+
+    /// One entry for each parameter. A pack takes the rest, unless they come packed.
+    fn slots(
+        &self,
+        params: &[TemplateParam<'a>],
+        mut given: &[Option<Arg<'a>>],
+    ) -> Result<Vec<Option<Arg<'a>>>> {
+        let mut slots = Vec::new();
+        for param in params {
+            slots.push(match given.first().copied().flatten() {
+                Some(first) if param.is_pack && !matches!(first, Arg::Pack(_)) => {
+                    let rest = Vec::from_iter(std::mem::take(&mut given).iter().flatten().copied());
+                    Some(Arg::Pack(self.arena.alloc_slice_copy(&rest)))
+                }
+                Some(Arg::Repeated(..)) => {
+                    let cause = "a pack cannot be deduced from parameters that are no pack";
+                    return refuse(self.span(), cause, "write the parameters out");
+                }
+                _ => given.split_off_first().copied().flatten(),
+            });
+        }
+        if !given.is_empty() {
+            let remedy = format!("give {}", params.len());
+            return reject(self.span(), "there are too many template arguments", remedy);
+        }
+        Ok(slots)
+    }
+
+    /// Checks an argument's kind, and converts a value to its parameter's type.
+    fn fit_arg(
+        &mut self,
+        arg: Arg<'a>,
+        param: &TemplateParam<'a>,
+        scope: ScopeId,
+    ) -> Result<Arg<'a>> {
+        let span = self.span();
+        Ok(match (arg, param.value_type) {
+            (Arg::Pack(args), _) => {
+                self.spend(args.len() as u64)?;
+                let args = args.iter().map(|&arg| self.fit_arg(arg, param, scope));
+                let args = args.collect::<Result<Vec<_>>>()?;
+                Arg::Pack(self.arena.alloc_slice_copy(&args))
+            }
+            (Arg::Value(value, from), Some(at)) => {
+                let to = self.read_apart(at, scope, Self::type_id)?.bare();
+                let to = if to.is_pattern() { from } else { to };
+                let value = self.convert(Value::constant(value, from, span), to)?;
+                Arg::Value(self.require_constant(&value)?, to)
+            }
+            (Arg::Repeated(..), _)
+            | (Arg::Type(_) | Arg::Template(_), None)
+            | (Arg::Param(_) | Arg::Function(_), Some(_)) => arg,
+            (_, value_type) => {
+                // What looks like the type of a constant may be a concept.
+                let wanted = match value_type {
+                    Some(at) => self
+                        .read_apart(at, scope, Self::type_id)
+                        .map_err(fatal)
+                        .and(Ok("a constant"))?,
+                    None => "a type",
+                };
+                let cause = format!("the template argument `{}` must be {wanted}", param.name);
+                return reject(span, cause, "correct it");
+            }
+        })
     }
 
     /// Binds a declaration's template parameters, if it has any.
@@ -161,133 +211,24 @@ impl<'a> Checker<'a> {
     ) -> Result<(ScopeId, Vec<Option<Arg<'a>>>)> {
         let params = self.template_params(header)?;
         let scope = self.new_scope(ScopeKind::Template, parent);
+        let deduced = self.slots(&params, &Vec::from_iter(known.iter().copied().map(Some)))?;
         for (index, param) in params.iter().enumerate() {
-            let unknown = if param.value_type.is_some() {
+            let mut unknown = if param.value_type.is_some() {
                 Arg::Param(index)
             } else {
                 Arg::Type(Base::Param(index).into())
             };
-            self.bind(scope, param.name, Entity::Arg(known.get(index).copied().unwrap_or(unknown)));
-        }
-        Ok((
-            scope,
-            (0..params.len().max(known.len())).map(|index| known.get(index).copied()).collect(),
-        ))
-    }
-
-    /// The first declaration of the class that `id` declares or specialises.
-    pub(super) fn first_declaration(&self, id: DeclId) -> DeclId {
-        self.redeclarations(id)
-            .into_iter()
-            .find(|&other| self.decls[other].args.is_none())
-            .unwrap_or(id)
-    }
-
-    /// The declarations of one class, enum or variable, and of its specialisations.
-    pub(super) fn redeclarations(&self, id: DeclId) -> Vec<DeclId> {
-        let decl = self.decls[id];
-        if decl.name.is_empty() {
-            return vec![id];
-        }
-        let mut all = self.decls_named(decl.scope, decl.name);
-        all.retain(|&other| {
-            self.decls[other].kind == decl.kind
-                && self.is_library(self.decls[other].at) == self.is_library(decl.at)
-        });
-        // A specialisation may stand outside the template's namespace.
-        let outside = self.outside.get(decl.name).into_iter().flatten();
-        all.extend(outside.filter(|&&other| {
-            self.decls[other].kind == DeclKind::Class && self.decls[other].args.is_some()
-        }));
-        all
-    }
-
-    pub(super) fn template_of(&self, ty: CType<'a>) -> Option<Instance<'a>> {
-        match ty.base {
-            Base::Pattern(template, args) => Some((template, args)),
-            Base::Class(class) => Some(self.classes[class].instance)
-                .filter(|(id, _)| self.decls[*id].header.is_some()),
-            _ => None,
-        }
-    }
-
-    /// The definition that an instance of a class uses, and the scope of its template arguments.
-    pub(super) fn specialisation(
-        &mut self,
-        (primary, args): Instance<'a>,
-    ) -> Result<Option<(DeclId, ScopeId)>> {
-        let (mut general, mut matching) = (None, Vec::new());
-        for id in self.redeclarations(primary) {
-            let decl = self.decls[id];
-            match (decl.header, decl.args) {
-                _ if decl.body.is_none() => {}
-                (Some(header), Some(written)) => {
-                    self.trust(decl.first, decl.at)?;
-                    if let Some((scope, pattern)) =
-                        self.match_specialisation((primary, args), header, written)
-                    {
-                        matching.push((id, scope, pattern));
-                    }
-                }
-                _ => general = Some(id),
+            if param.is_pack {
+                unknown = Arg::Pack(self.arena.alloc([self.repeated((unknown, 1 << index))]));
             }
+            self.bind(scope, param.name, Entity::Arg(deduced[index].unwrap_or(unknown)));
         }
-        let is_best =
-            |pattern| matching.iter().all(|(.., other)| self.matches_args(other, pattern));
-        match (matching.iter().find(|(.., pattern)| is_best(pattern)), general) {
-            (Some(&(id, scope, _)), _) => Ok(Some((id, scope))),
-            (None, _) if !matching.is_empty() => {
-                let cause = format!(
-                    "several specialisations of `{}` fit equally well",
-                    self.decls[primary].name
-                );
-                refuse(self.span(), cause, "add one for exactly these arguments")
-            }
-            (None, Some(id)) => Ok(Some((id, self.bind_args(id, args)?.0))),
-            (None, None) => Ok(None),
-        }
+        Ok((scope, deduced))
     }
+}
 
-    /// Deduces a specialisation's parameters, and confirms that they give the instance back.
-    fn match_specialisation(
-        &mut self,
-        (primary, args): Instance<'a>,
-        header: Position,
-        written: Position,
-    ) -> Option<(ScopeId, Vec<Option<Arg<'a>>>)> {
-        let parent = self.decls[primary].scope;
-        let (unknowns, mut deduced) = self.bind_unknowns(header, parent, &[]).ok()?;
-        let pattern = self.list_of_patterns(written, unknowns, ">", Self::template_arg);
-        for (pattern, &arg) in pattern.iter().zip(args) {
-            pattern
-                .is_none_or(|pattern| self.deduce_arg(pattern, arg, &mut deduced))
-                .then_some(())?;
-        }
-        let (scope, _) = self.bind_template(header, parent, &deduced).ok()?;
-        let spelled = self.read_apart(written, scope, Self::template_args).ok()?;
-        (self.bind_args(primary, &spelled).ok()?.1 == args).then_some((scope, pattern))
-    }
-
-    /// Reads the list that opens at `open`. An item that needs the unknowns' values is `None`.
-    pub(super) fn list_of_patterns<T>(
-        &mut self,
-        open: Position,
-        scope: ScopeId,
-        close: &str,
-        read: fn(&mut Self) -> Result<T>,
-    ) -> Vec<Option<T>> {
-        let (mut cursor, mut items) = (self.cursor.to(open + 1), Vec::new());
-        while !cursor.is(close) {
-            let item = self.read_apart(cursor.at, scope, |this| {
-                this.in_angles = close == ">";
-                read(this)
-            });
-            items.push(item.ok());
-            cursor.skip_term_to(&[",", close]);
-            if !cursor.eat(",") {
-                break;
-            }
-        }
-        items
-    }
+/// Function types are not told apart.
+fn mentions_function(ty: CType<'_>) -> bool {
+    let inner = ty.pointee().or(ty.referent()).or(ty.element());
+    inner.map_or(ty.base == Base::AnyFunction, mentions_function)
 }

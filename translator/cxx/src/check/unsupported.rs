@@ -3,8 +3,8 @@
 use gridfold_core::diagnostic::Diagnostic;
 
 use super::Checker;
+use crate::error::{Error, Result, refuse};
 use crate::syntax::Position;
-use crate::token::{Error, Result, refuse};
 
 /// How many missing headers an error mentions.
 const OMENS_SHOWN: usize = 3;
@@ -58,6 +58,11 @@ const FEATURES: &[(&str, &str, &str)] = &[
         "new delete malloc free alloca",
         "kernels cannot allocate",
         "use a fixed-size array, or pass a buffer",
+    ),
+    (
+        "initializer_list",
+        "`std::initializer_list` is not supported",
+        "take a reference to an array",
     ),
     ("clock clock64", "the device's clock is not supported", "time the launch from the host"),
     (

@@ -5,7 +5,7 @@ use std::mem::replace;
 use gridfold_tree::{Const, Expr, ExprKind, Intrinsic, Mutability, Span, Stmt, Ty, Yields};
 
 use super::Checker;
-use crate::token::{Result, refuse};
+use crate::error::{Result, refuse};
 use crate::types::{Base, CType, Number};
 
 #[derive(Clone)]
@@ -20,7 +20,7 @@ pub struct Value<'a> {
     pub is_assignment: bool,
     /// Its value, if that is a scalar known now, and evaluating it has no effect.
     pub constant: Option<Const>,
-    /// For a reference variable, the type that `decltype` gives.
+    /// For a field or a reference variable, the type that `decltype` gives.
     pub declared: Option<CType<'a>>,
 }
 
@@ -90,6 +90,7 @@ impl<'a> Value<'a> {
         match ty.base {
             Base::Ref(to) => Self::lvalue(follow(expr), *to),
             Base::RvalueRef(to) => Self { is_expiring: true, ..Self::rvalue(follow(expr), *to) },
+            Base::Class(_) => Self::rvalue(expr, ty),
             _ => Self::rvalue(expr, ty.bare()),
         }
     }
@@ -182,7 +183,8 @@ impl<'a> Value<'a> {
     pub fn is_null(&self) -> bool {
         let is_zero = matches!(self.expr.kind, ExprKind::Const(constant) if !constant.is_true());
         self.ty.base == Base::Null
-            || is_zero && matches!(self.ty.base, Base::Number(number) if number.is_integer())
+            || is_zero
+                && matches!(self.ty.base, Base::Number(number) if (Number::Int..=Number::ULongLong).contains(&number))
     }
 }
 
@@ -212,6 +214,17 @@ fn without_references(mut expr: Expr) -> Expr {
         expr.kind = replace(&mut comma.kind, ExprKind::Zero);
     }
     expr
+}
+
+/// Whether an expression names the variable that `place` is, or is a field of.
+pub fn mentions_variable_of(expr: &Expr, place: &Expr) -> bool {
+    match &place.kind {
+        ExprKind::Field(whole, _) => mentions_variable_of(expr, whole),
+        ExprKind::Local(local) => {
+            expr.any(&|part| matches!(&part.kind, ExprKind::Local(used) if used == local))
+        }
+        _ => false,
+    }
 }
 
 fn is_private(place: &Expr) -> bool {

@@ -10,7 +10,7 @@ mod track;
 use gridfold_core::diagnostic::Diagnostic;
 use gridfold_tree::{Expr, ExprKind, Function, FunctionId, Program, Span, Ty};
 
-use crate::token::Result;
+use crate::error::Result;
 
 #[derive(Default)]
 pub struct Convergence {

@@ -9,7 +9,7 @@ use gridfold_tree::{LabelId, Loop, Program, Span, Stmt, Test, Ty};
 use rustc_hash::FxHashSet;
 
 use super::{each_body, take};
-use crate::token::{Result, refuse};
+use crate::error::{Result, refuse};
 
 pub fn pass_masks(program: &mut Program, marker: FunctionId) -> Result<()> {
     // Callees come before their callers.

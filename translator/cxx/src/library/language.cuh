@@ -50,7 +50,6 @@
 #define __has_attribute(name) 0
 #define __has_builtin(name) 0
 #define __has_feature(name) 0
-#define _Pragma(text)
 #define CUDART_CB
 #define NULL 0L
 #define offsetof(T, field) ([] { T object; return (size_t)((char*)&object.field - (char*)&object); }())

@@ -32,14 +32,47 @@ template <class A, class B> constexpr bool is_same_v = is_same<A, B>::value;
     template <class T> using name##_t = typename name<T>::type;
 REMOVES(remove_const, const T)
 REMOVES(remove_volatile, volatile T)
-REMOVES(remove_pointer, T*)
 REMOVES(remove_reference, T&)
 template <class T> struct remove_reference<T&&> { typedef T type; };
 #undef REMOVES
 template <class T> struct remove_cv : remove_const<remove_volatile_t<T>> {};
 template <class T> using remove_cv_t = typename remove_cv<T>::type;
-template <class T> struct decay : remove_cv<remove_reference_t<T>> {};
+template <class T> using remove_cvref_t = remove_cv_t<remove_reference_t<T>>;
+template <class T> struct remove_pointer { typedef T type; };
+template <class T> struct remove_pointer<T*> { typedef T type; };
+template <class T> struct remove_pointer<T* const> { typedef T type; };
+template <class T> using remove_pointer_t = typename remove_pointer<T>::type;
+template <class T> struct __decay : remove_cv<T> {};
+template <class T, size_t N> struct __decay<T[N]> { typedef T* type; };
+template <class T> struct decay : __decay<remove_reference_t<T>> {};
 template <class T> using decay_t = typename decay<T>::type;
+template <class...> using void_t = void;
+
+#define MATCHES(name, pattern, stripped)                                                    \
+    template <class T> struct __##name : false_type {};                                     \
+    template <class T> struct __##name<pattern> : true_type {};                             \
+    template <class T> struct name : __##name<stripped> {};                                 \
+    template <class T> constexpr bool name##_v = name<T>::value;
+MATCHES(is_pointer, T*, remove_cv_t<T>)
+MATCHES(is_const, const T, T)
+MATCHES(is_lvalue_reference, T&, T)
+MATCHES(is_rvalue_reference, T&&, T)
+#undef MATCHES
+template <class T> struct is_reference : bool_constant<!is_same_v<T, remove_reference_t<T>>> {};
+template <class T> constexpr bool is_reference_v = is_reference<T>::value;
+template <class T> struct is_void : is_same<remove_cv_t<T>, void> {};
+template <class T> constexpr bool is_void_v = is_void<T>::value;
+
+template <class T, T... values> struct integer_sequence {
+    typedef T value_type;
+    static constexpr size_t size() { return sizeof...(values); }
+};
+template <size_t... values> using index_sequence = integer_sequence<size_t, values...>;
+template <class T, size_t left, T... values> struct __count : __count<T, left - 1, left - 1, values...> {};
+template <class T, T... values> struct __count<T, 0, values...> { typedef integer_sequence<T, values...> type; };
+template <class T, T count> using make_integer_sequence = typename __count<T, count>::type;
+template <size_t count> using make_index_sequence = make_integer_sequence<size_t, count>;
+template <class... Ts> using index_sequence_for = make_index_sequence<sizeof...(Ts)>;
 
 template <class T> struct numeric_limits;
 template <class T> struct __number { static constexpr int kind = 0; };
@@ -88,15 +121,26 @@ TRAIT(is_arithmetic, 1, 3)
 #undef TRAIT
 
 template <class T> T&& declval();
+template <class A, class B> struct common_type { typedef decay_t<decltype(true ? declval<A>() : declval<B>())> type; };
+template <class A, class B> using common_type_t = typename common_type<A, B>::type;
 template <class T> constexpr remove_reference_t<T>&& move(T&& value) { return (remove_reference_t<T>&&)value; }
 template <class T> constexpr T&& forward(remove_reference_t<T>& value) { return (T&&)value; }
 template <class T> constexpr T min(T a, T b) { return b < a ? b : a; }
 template <class T> constexpr T max(T a, T b) { return a < b ? b : a; }
+#define EXTREME(name)                                                                       \
+    template <class T, size_t N> constexpr T name(const T (&values)[N]) {                   \
+        T best = values[0];                                                                 \
+        for (size_t i = 1; i < N; i++) best = std::name(best, values[i]);                   \
+        return best;                                                                        \
+    }
+EXTREME(min)
+EXTREME(max)
+#undef EXTREME
 template <class T> constexpr T clamp(T value, T low, T high) { return value < low ? low : high < value ? high : value; }
 template <class T> constexpr void swap(T& a, T& b) {
-    T kept = a;
-    a = b;
-    b = kept;
+    T kept = (T&&)a;
+    a = (T&&)b;
+    b = (T&&)kept;
 }
 
 template <class A, class B> struct pair { A first; B second; };

@@ -2,8 +2,9 @@
 
 use gridfold_core::ir::{Const, Span, Type, UnaryOp, eval};
 
+use crate::error::{Result, refuse};
 use crate::operator::Infix;
-use crate::token::{Kind, Result, Token, refuse};
+use crate::token::{Kind, Token};
 use crate::{limits, literal};
 
 /// Whether the condition holds. Macros have been expanded, so each remaining name is 0.

@@ -6,8 +6,9 @@ use gridfold_core::diagnostic::Diagnostic;
 use gridfold_core::ir::Span;
 
 use super::{Preprocessor, header_name};
+use crate::error::{Result, refuse};
 use crate::lex::lex;
-use crate::token::{Kind, Result, Token, refuse, spell};
+use crate::token::{Kind, Token, spell};
 use crate::{library, limits};
 
 pub struct Macro<'a> {

@@ -15,9 +15,10 @@ use gridfold_core::ir::{FileId, Span, Table};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::expand::{Input, Macro};
+use crate::error::{Result, refuse};
 use crate::lex::lex;
 use crate::source::{Headers, read_text};
-use crate::token::{Kind, Result, Token, refuse, spell};
+use crate::token::{Kind, Token, spell};
 use crate::{library, limits};
 
 /// One file with all that it includes, ready to be parsed.
@@ -58,9 +59,10 @@ pub fn preprocess<'a>(
         spent: 0,
         depth: 0,
         counter: 0,
+        pushed: FxHashMap::default(),
     };
     if let Err(failure) = this.run(defines, path, epilogue) {
-        this.unit.failure = Some(*failure);
+        this.unit.failure = Some(failure.diagnostic);
     }
     let end = this.unit.tokens.last().map(|token| token.span).unwrap_or_default();
     this.unit.tokens.push(Token::new(Kind::End, "", end));
@@ -77,6 +79,8 @@ struct Preprocessor<'a> {
     open: Vec<OpenFile<'a>>,
     groups: Vec<Group>,
     macros: FxHashMap<&'a str, Rc<Macro<'a>>>,
+    /// For each name, the definitions that `#pragma push_macro` keeps.
+    pushed: FxHashMap<&'a str, Vec<Option<Rc<Macro<'a>>>>>,
     /// The macros whose expansions are being read.
     active: FxHashSet<&'a str>,
     /// The stack of `#pragma pack`: a problem for each level that changes layouts.
@@ -121,7 +125,23 @@ impl<'a> Preprocessor<'a> {
         }
         let mut input = Input::from_files();
         while let Some(token) = self.next_expanded(&mut input)? {
-            self.emit(token);
+            if token.text == "_Pragma" {
+                self.pragma_operator(token, &mut input)?;
+            } else {
+                self.emit(token);
+            }
+        }
+        Ok(())
+    }
+
+    /// What follows `_Pragma`.
+    fn pragma_operator(&mut self, name: Token<'a>, input: &mut Input<'a>) -> Result<()> {
+        while let Some(token) = self.next_expanded(input)?.filter(|token| token.text != ")") {
+            let text = token.text.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
+            if let Some(text) = text {
+                let line = lex(self.arena, &text.replace("\\\"", "\""), name.span.file);
+                self.pragma(&name, &line);
+            }
         }
         Ok(())
     }
@@ -271,7 +291,7 @@ impl<'a> Preprocessor<'a> {
             _ => {
                 let tokens = self.expand_condition(rest)?;
                 condition::evaluate(&tokens, name.span).unwrap_or_else(|problem| {
-                    group.doubt = marker.insert(self.marker(*problem)).doubt;
+                    group.doubt = marker.insert(self.marker(problem.diagnostic)).doubt;
                     true
                 })
             }
@@ -342,8 +362,19 @@ impl<'a> Preprocessor<'a> {
 
     fn pragma(&mut self, name: &Token<'a>, rest: &[Token<'a>]) {
         let has = |word| rest.iter().any(|token| token.text == word);
+        let quoted = rest.get(2).map(|token| token.text.trim_matches('"'));
         match rest.first().map(|token| token.text) {
             Some("once") => drop(self.once.insert(name.span.file)),
+            Some("push_macro") if let Some(name) = quoted => {
+                self.pushed.entry(name).or_default().push(self.macros.get(name).cloned());
+            }
+            Some("pop_macro") if let Some(name) = quoted => {
+                match self.pushed.get_mut(name).and_then(Vec::pop) {
+                    Some(Some(definition)) => drop(self.macros.insert(name, definition)),
+                    Some(None) => drop(self.macros.remove(name)),
+                    None => {}
+                }
+            }
             Some("pack") if has("pop") => drop(self.packing.pop()),
             Some("pack") => {
                 let before =

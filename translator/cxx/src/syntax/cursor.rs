@@ -3,7 +3,6 @@
 use bumpalo::Bump;
 
 use super::is_keyword;
-use crate::limits;
 use crate::token::{Kind, Token};
 
 /// The index of a token.
@@ -15,6 +14,8 @@ pub struct Cursor<'a> {
     pub tokens: &'a [Token<'a>],
     /// For each opening bracket the position of its closer, and for other tokens their own.
     closers: &'a [Position],
+    /// The same for each `<` that may open template arguments.
+    angles: &'a [Position],
     pub at: Position,
 }
 
@@ -39,7 +40,7 @@ impl<'a> Cursor<'a> {
             }
         }
         open.into_iter().for_each(|opener| closers[opener] = tokens.len() - 1);
-        Self { tokens, closers, at: 0 }
+        Self { tokens, closers, angles: match_angles(arena, tokens, closers), at: 0 }
     }
 
     #[must_use]
@@ -69,6 +70,11 @@ impl<'a> Cursor<'a> {
 
     pub fn is_identifier(&self) -> bool {
         self.peek().is_name() && !is_keyword(self.text())
+    }
+
+    /// Whether this is `(name)`.
+    pub fn is_enclosed_name(&self) -> bool {
+        self.is("(") && self.to(self.at + 1).is_identifier() && self.ahead(2) == ")"
     }
 
     pub fn advance(&mut self, by: usize) {
@@ -141,24 +147,12 @@ impl<'a> Cursor<'a> {
 
     /// Skips `<…>`, if it is here and closes within the declaration.
     pub fn skip_angles(&mut self) -> bool {
-        if !self.is("<") {
-            return false;
+        let closer = self.angles[self.at];
+        let closes = closer != self.at;
+        if closes {
+            *self = self.to(closer + 1);
         }
-        let (mut probe, mut depth) = (*self, 0);
-        for _ in 0..limits::NESTING * 4 {
-            match probe.text() {
-                "<" if depth == 0 || probe.tokens[probe.at - 1].is_name() => depth += 1,
-                ">" => depth -= 1,
-                ";" | ")" | "]" | "}" => break,
-                _ => {}
-            }
-            probe.skip();
-            if depth == 0 {
-                *self = probe;
-                return true;
-            }
-        }
-        false
+        closes
     }
 
     pub fn is_attribute(&self) -> bool {
@@ -180,7 +174,12 @@ impl<'a> Cursor<'a> {
         // The `if` and `do` statements whose bodies are being skipped.
         let mut open = Vec::new();
         loop {
+            self.skip_attributes();
             match self.text() {
+                _ if self.is_identifier() && self.ahead(1) == ":" => {
+                    self.advance(2);
+                    continue;
+                }
                 word @ ("if" | "for" | "while" | "switch" | "do") => {
                     open.push(word);
                     self.bump();
@@ -221,4 +220,32 @@ impl<'a> Cursor<'a> {
         self.advance(len);
         name
     }
+}
+
+/// Pairs `<` with `>` inside one pair of brackets and one statement. Only a `<` after a name nests.
+fn match_angles<'a>(arena: &'a Bump, tokens: &[Token<'_>], closers: &[Position]) -> &'a [Position] {
+    let angles = arena.alloc_slice_fill_iter(0..tokens.len());
+    // For each bracket around this token: where it closes, and how many were open before it.
+    let (mut open, mut brackets) = (Vec::new(), Vec::<(Position, usize)>::new());
+    for (at, token) in tokens.iter().enumerate() {
+        let floor = brackets.last().map_or(0, |&(_, floor)| floor);
+        match token.text {
+            "(" | "[" | "{" => brackets.push((closers[at], open.len())),
+            "<" => open.push(at),
+            ">" => {
+                while let Some(opener) = (open.len() > floor).then(|| open.pop()).flatten() {
+                    angles[opener] = at;
+                    if opener > 0 && tokens[opener - 1].is_name() {
+                        break;
+                    }
+                }
+            }
+            ";" | ")" | "]" | "}" => open.truncate(floor),
+            _ => {}
+        }
+        while let Some((_, floor)) = brackets.pop_if(|(closer, _)| *closer <= at) {
+            open.truncate(floor);
+        }
+    }
+    angles
 }

@@ -198,6 +198,9 @@ impl<'a> Outliner<'a> {
                 "decltype" => {
                     self.cursor.bump();
                     self.cursor.skip();
+                    if self.cursor.is("::") {
+                        self.name(&mut Decl::default());
+                    }
                     has_type = true;
                     continue;
                 }

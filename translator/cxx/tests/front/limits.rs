@@ -42,6 +42,8 @@ fn endless_definitions() {
         "*x = S<0>::v;",
         "nest more than",
     );
+    is_refused("template <class... T> struct S : S<T..., T...> {};", "S<int> s;", "steps");
+    is_refused("struct S { __device__ S operator->() { return {}; } };", "S()->x;", "operators");
     is_refused("struct S { S inner; };", "S s;", "nest more than");
     is_refused("constexpr int a = a + 1;", "*x = a;", "nest more than");
     is_refused("", "char big[1 << 20][1 << 20];", "MiB");

@@ -77,7 +77,29 @@ fn lockstep_code_gets_a_warning() {
 
 #[test]
 fn what_is_not_understood_is_refused_at_its_line() {
-    let path = fixture("refused/features.cu");
+    assert_refused_where_marked("refused/features.cu");
+}
+
+#[test]
+fn a_rival_that_is_not_understood_is_never_passed_over() {
+    assert_refused_where_marked("refused/rivals.cu");
+}
+
+#[test]
+fn a_variadic_kernel_takes_the_arguments_of_its_launch() {
+    let source =
+        b"template <class... Ts> __global__ void k(int* out, Ts... terms) { *out = (terms + ...); }
+    template <class... Args> void launch(Args... args) { k<<<1, 1>>>(args...); }
+    int main() { int* out; launch(out, 1, 2.0f); }";
+    let found = translate(&[("a.cu", source)], Options::default());
+    let [instance] = &found.definitions[0].instances[..] else { panic!("expected one instance") };
+    assert_eq!(instance.name, "k<int, float>");
+    let program = instance.program.as_ref().unwrap();
+    assert_eq!(program.functions[program.kernel].params.len(), 3);
+}
+
+fn assert_refused_where_marked(name: &str) {
+    let path = fixture(name);
     let text = std::fs::read_to_string(&path).unwrap();
     let marked = |(line, number): (&'_ str, u32)| {
         Some((number, line.split_once("// refused: ")?.1.to_owned()))
