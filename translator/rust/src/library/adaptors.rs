@@ -92,6 +92,9 @@ impl<T, I: Iterator<Item = &T>> Iterator for Copied<I> {
     fn fold<B, F: FnMut(B, T) -> B>(self, total: B, mut f: F) -> B {
         I::fold(self.inner, total, |total, item| f(total, *item))
     }
+    fn nth(&mut self, n: usize) -> Option<T> {
+        I::nth(&mut self.inner, n).copied()
+    }
     fn pass(&mut self, n: usize) {
         I::pass(&mut self.inner, n)
     }
@@ -146,6 +149,11 @@ impl<I: Iterator> Iterator for Enumerate<I> {
         let index = self.count;
         self.count += 1;
         (index, I::claim(&mut self.inner, token))
+    }
+    fn nth(&mut self, n: usize) -> Option<Self::Item> {
+        let item = I::nth(&mut self.inner, n)?;
+        self.count += n + 1;
+        Some((self.count - 1, item))
     }
     fn pass(&mut self, n: usize) {
         self.count += n;

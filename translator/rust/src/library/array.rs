@@ -10,6 +10,8 @@ pub fn from_fn<T, const N: usize, F: FnMut(usize) -> T>(mut f: F) -> [T; N] {
 
 pub type IntoIter<T, const N: usize> = Indexed<[T; N]>;
 
+pub type TryFromSliceError = OutOfRange;
+
 pub fn repeat<T: Clone, const N: usize>(value: T) -> [T; N] {
     from_fn(|_| T::clone(&value))
 }

@@ -1,6 +1,6 @@
 //! `std::cmp`.
 
-#[derive(Clone, PartialEq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, PartialOrd, Ord)]
 pub enum Ordering {
     Less = -1,
     Equal = 0,
@@ -103,6 +103,19 @@ pub trait Ord: Eq + PartialOrd {
     fn max(self, other: Self) -> Self {
         if other < self { self } else { other }
     }
+    /// Iterators go by `cmp` alone, with which a derived `PartialOrd` need not agree.
+    #[hidden]
+    fn is_after(&self, other: &Self) -> bool {
+        Ord::cmp(self, other).is_gt()
+    }
+    #[hidden]
+    fn least(self, other: Self) -> Self {
+        if Ord::is_after(&self, &other) { other } else { self }
+    }
+    #[hidden]
+    fn greatest(self, other: Self) -> Self {
+        if Ord::is_after(&self, &other) { self } else { other }
+    }
     fn clamp(self, least: Self, most: Self) -> Self {
         assert!(least <= most, "the bounds of `clamp` are out of order");
         if self < least {
@@ -157,6 +170,15 @@ impl<T: Primitive> PartialOrd for T {
 impl<T: Integer> Ord for T {
     fn cmp(&self, other: &T) -> Ordering {
         order(self < other, self > other)
+    }
+    fn is_after(&self, other: &T) -> bool {
+        *self > *other
+    }
+    fn least(self, other: T) -> T {
+        Ord::min(self, other)
+    }
+    fn greatest(self, other: T) -> T {
+        Ord::max(self, other)
     }
     #[intrinsic]
     fn min(self, other: T) -> T {}
@@ -225,6 +247,9 @@ where
     fn cmp(&self, other: &R) -> Ordering {
         Ord::cmp(&**self, &**other)
     }
+    fn is_after(&self, other: &R) -> bool {
+        Ord::is_after(&**self, &**other)
+    }
 }
 
 /// An array or a slice.
@@ -265,6 +290,18 @@ impl<A: PartialEq<B>, B, const N: usize> PartialEq<&[B]> for [A; N] {
     }
 }
 
+impl<A: PartialEq<B>, B, const N: usize> PartialEq<[B; N]> for &mut [A] {
+    fn eq(&self, other: &[B; N]) -> bool {
+        same_elements(*self, other)
+    }
+}
+
+impl<A: PartialEq<B>, B, const N: usize> PartialEq<&mut [B]> for [A; N] {
+    fn eq(&self, other: &&mut [B]) -> bool {
+        same_elements(self, *other)
+    }
+}
+
 impl<S: Sequence> PartialOrd for S
 where
     S::Element: PartialOrd,
@@ -287,7 +324,7 @@ where
     }
 }
 
-#[derive(Clone, PartialEq, Default)]
+#[derive(Clone, Copy, PartialEq, Default)]
 pub struct Reverse<T>(pub T);
 
 impl<T: PartialOrd> PartialOrd for Reverse<T> {

@@ -126,7 +126,7 @@ impl<T, U: TryFrom<T>> TryInto<U> for T {
     }
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 struct OutOfRange;
 
 impl<T: Integer, U: Integer> TryFrom<T> for U {

@@ -1,6 +1,6 @@
 //! Gridfold's prelude, as `runtime/src/kernel` declares it to rustc.
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Idx3 {
     pub x: usize,
     pub y: usize,

@@ -85,6 +85,12 @@ impl<T> Indexed<&[T]> {
     }
 }
 
+impl<T> Indexed<&mut [T]> {
+    pub fn into_slice(self) -> &mut [T] {
+        part_of(self.source, self.indices.end - self.indices.len(), self.indices.end)
+    }
+}
+
 impl<S: Source> Iterator for Indexed<S> {
     type Item = S::Item;
     type Token = ();

@@ -290,6 +290,9 @@ impl<T: Integer> T {
     pub fn checked_ilog10(self) -> Option<u32> {
         (self > 0).then(|| self.ilog10())
     }
+    pub fn checked_ilog(self, base: T) -> Option<u32> {
+        (self > 0 && base > 1).then(|| self.ilog(base))
+    }
     pub fn checked_pow(mut self, mut n: u32) -> Option<T> {
         let mut power: T = 1;
         while n > 0 {
@@ -451,6 +454,24 @@ impl<T: OneOf<(u8, char)>> T {
     pub fn is_ascii_whitespace(&self) -> bool {
         matches!(*self as u32, 9 | 10 | 12 | 13 | 32)
     }
+    pub fn is_ascii_graphic(&self) -> bool {
+        self.is_between(b'!', b'~')
+    }
+    pub fn is_ascii_punctuation(&self) -> bool {
+        self.is_ascii_graphic() & !self.is_ascii_alphanumeric()
+    }
+    pub fn is_ascii_control(&self) -> bool {
+        matches!(*self as u32, 0..32 | 127)
+    }
+    pub fn eq_ignore_ascii_case(&self, other: &T) -> bool {
+        self.to_ascii_lowercase() == other.to_ascii_lowercase()
+    }
+    pub fn make_ascii_lowercase(&mut self) {
+        *self = self.to_ascii_lowercase();
+    }
+    pub fn make_ascii_uppercase(&mut self) {
+        *self = self.to_ascii_uppercase();
+    }
     pub fn to_ascii_lowercase(&self) -> T {
         if self.is_ascii_uppercase() { (*self as u8 + 32) as T } else { *self }
     }
@@ -464,6 +485,11 @@ impl char {
     pub fn from_u32(code: u32) -> Option<char> {
         some_if(matches!(code, ..0xd800 | 0xe000..=0x10ffff), convert(code))
     }
+    pub fn from_digit(digit: u32, radix: u32) -> Option<char> {
+        assert!(radix <= 36, "a radix is at most 36");
+        let zero = if digit < 10 { b'0' } else { b'a' - 10 };
+        some_if(digit < radix, (zero + digit as u8) as char)
+    }
     pub fn is_digit(self, radix: u32) -> bool {
         self.to_digit(radix).is_some()
     }
@@ -474,3 +500,5 @@ impl char {
         some_if(self.is_ascii_alphanumeric() & (digit < radix), digit)
     }
 }
+
+pub type TryFromIntError = OutOfRange;

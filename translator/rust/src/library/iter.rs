@@ -25,7 +25,8 @@ pub trait Iterator {
     fn claim(&mut self, token: Self::Token) -> Self::Item {
         token
     }
-    /// Drops up to `n` items.
+    /// Drops up to `n` items. It does not tell whether it met the end, after which an iterator that
+    /// is not pure may go on. `nth` does.
     #[hidden]
     fn pass(&mut self, n: usize) {
         for _ in 0..n {
@@ -61,7 +62,13 @@ pub trait Iterator {
         Some(Iterator::claim(self, token))
     }
     fn nth(&mut self, n: usize) -> Option<Self::Item> {
-        Iterator::pass(self, n);
+        if Self::PURE {
+            Iterator::pass(self, n);
+        } else {
+            for _ in 0..n {
+                Iterator::next(self)?;
+            }
+        }
         Iterator::next(self)
     }
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -157,13 +164,17 @@ pub trait Iterator {
     where
         Self::Item: IntoIterator,
     {
-        Flatten { outer: self, front: None, back: None }
+        Flatten { outer: Fuse { inner: self, done: false }, front: None, back: None }
     }
     fn flat_map<U: IntoIterator, F: FnMut(Self::Item) -> U>(self, f: F) -> Flatten<Map<Self, F>> {
-        Flatten { outer: Map { inner: self, f }, front: None, back: None }
+        Flatten {
+            outer: Fuse { inner: Map { inner: self, f }, done: false },
+            front: None,
+            back: None,
+        }
     }
-    fn fuse(self) -> impl Iterator {
-        Iterator::chain(self, None)
+    fn fuse(self) -> Fuse<Self> {
+        Fuse { inner: self, done: false }
     }
     fn peekable(self) -> Peekable<Self> {
         Peekable { inner: self, peeked: None }
@@ -176,6 +187,9 @@ pub trait Iterator {
     }
     fn unzip<A, B>(self) -> (A, B) {
         compile_error!("kernels cannot allocate", "fill arrays: `std::array::from_fn(|i| ..)`")
+    }
+    fn partition<B, F: FnMut(&Self::Item) -> bool>(self, test: F) -> (B, B) {
+        compile_error!("kernels cannot allocate", "go over the items twice, with `filter`")
     }
     fn collect<B: FromIterator<Self::Item>>(self) -> B {
         FromIterator::from_iter(self)
@@ -279,6 +293,24 @@ pub trait Iterator {
     fn ne<I: IntoIterator>(self, other: I) -> bool {
         !Iterator::eq(self, other)
     }
+    fn partial_cmp<I: IntoIterator>(self, other: I) -> Option<Ordering> {
+        first_difference(self, other, |a, b| PartialOrd::partial_cmp(&a, &b))
+    }
+    fn cmp<I: IntoIterator<Item = Self::Item>>(self, other: I) -> Ordering {
+        payload(first_difference(self, other, |a, b| Some(Ord::cmp(&a, &b))))
+    }
+    fn lt<I: IntoIterator>(self, other: I) -> bool {
+        Iterator::partial_cmp(self, other).is_some_and(Ordering::is_lt)
+    }
+    fn le<I: IntoIterator>(self, other: I) -> bool {
+        Iterator::partial_cmp(self, other).is_some_and(Ordering::is_le)
+    }
+    fn gt<I: IntoIterator>(self, other: I) -> bool {
+        Iterator::partial_cmp(self, other).is_some_and(Ordering::is_gt)
+    }
+    fn ge<I: IntoIterator>(self, other: I) -> bool {
+        Iterator::partial_cmp(self, other).is_some_and(Ordering::is_ge)
+    }
     fn is_sorted(self) -> bool {
         Iterator::is_sorted_by(self, |a, b| a <= b)
     }
@@ -293,13 +325,13 @@ pub trait Iterator {
     where
         Self::Item: Ord,
     {
-        Iterator::reduce(self, |a, b| Ord::min(a, b))
+        Iterator::reduce(self, |a, b| Ord::least(a, b))
     }
     fn max(self) -> Option<Self::Item>
     where
         Self::Item: Ord,
     {
-        Iterator::reduce(self, |a, b| Ord::max(a, b))
+        Iterator::reduce(self, |a, b| Ord::greatest(a, b))
     }
     fn min_by<F>(self, mut order: F) -> Option<Self::Item>
     where
@@ -315,12 +347,29 @@ pub trait Iterator {
     }
     fn min_by_key<B: Ord, F: FnMut(&Self::Item) -> B>(self, mut key: F) -> Option<Self::Item> {
         let keyed = Iterator::map(self, |item| (key(&item), item));
-        Some(keyed.reduce(|a, b| if a.0 > b.0 { b } else { a })?.1)
+        Some(keyed.reduce(|a, b| if Ord::is_after(&a.0, &b.0) { b } else { a })?.1)
     }
     fn max_by_key<B: Ord, F: FnMut(&Self::Item) -> B>(self, mut key: F) -> Option<Self::Item> {
         let keyed = Iterator::map(self, |item| (key(&item), item));
-        Some(keyed.reduce(|a, b| if a.0 > b.0 { a } else { b })?.1)
+        Some(keyed.reduce(|a, b| if Ord::is_after(&a.0, &b.0) { a } else { b })?.1)
     }
+}
+
+/// The order of the first items that differ, or else that of the lengths.
+fn first_difference<A: Iterator, B: IntoIterator>(
+    ours: A,
+    theirs: B,
+    mut compare: impl FnMut(A::Item, B::Item) -> Option<Ordering>,
+) -> Option<Ordering> {
+    let mut theirs = IntoIterator::into_iter(theirs);
+    for a in ours {
+        let Some(b) = Iterator::next(&mut theirs) else { return Some(Ordering::Greater) };
+        let found = compare(a, b)?;
+        if found.is_ne() {
+            return Some(found);
+        }
+    }
+    Some(order(Iterator::next(&mut theirs).is_some(), false))
 }
 
 pub trait DoubleEndedIterator: Iterator {
@@ -345,7 +394,13 @@ pub trait DoubleEndedIterator: Iterator {
         Some(DoubleEndedIterator::claim_back(self, token))
     }
     fn nth_back(&mut self, n: usize) -> Option<Self::Item> {
-        DoubleEndedIterator::pass_back(self, n);
+        if Self::PURE {
+            DoubleEndedIterator::pass_back(self, n);
+        } else {
+            for _ in 0..n {
+                DoubleEndedIterator::next_back(self)?;
+            }
+        }
         DoubleEndedIterator::next_back(self)
     }
     fn rfold<B, F: FnMut(B, Self::Item) -> B>(self, total: B, f: F) -> B {
@@ -364,7 +419,11 @@ pub trait DoubleEndedIterator: Iterator {
 }
 
 pub trait ExactSizeIterator: Iterator {
-    fn len(&self) -> usize;
+    fn len(&self) -> usize {
+        let (least, most) = Iterator::size_hint(self);
+        assert!(most == Some(least), "the `size_hint` of an `ExactSizeIterator` is not exact");
+        least
+    }
 }
 
 pub trait IntoIterator {
@@ -421,6 +480,10 @@ pub fn empty<T>() -> impl Iterator<Item = T> {
 
 pub fn once<T>(item: T) -> Indexed<[T; 1]> {
     [item].into_iter()
+}
+
+pub fn once_with<T, F: FnOnce() -> T>(mut f: F) -> impl Iterator {
+    (0..1).map(move |_| f())
 }
 
 pub fn repeat<T: Clone>(item: T) -> impl Iterator {

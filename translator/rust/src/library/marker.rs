@@ -12,5 +12,5 @@ pub trait Send {}
 #[marker]
 pub trait Sync {}
 
-#[derive(Clone, Default, PartialEq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd, Ord)]
 pub struct PhantomData<T>;

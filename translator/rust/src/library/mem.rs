@@ -64,7 +64,7 @@ pub fn drop<T>(_: T) {}
 pub fn forget<T>(_: T) {}
 
 /// Reading one before it is written gives an unspecified value.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub struct MaybeUninit<T> {
     value: T,
 }

@@ -310,7 +310,14 @@ pub trait Neg {
     fn neg(self) -> Self::Output;
 }
 
-impl<T: Number> Neg for T {
+impl<T: OneOf<(i8, i16, i32, i64, i128, isize, f32, f64, f16, bf16)>> Neg for T {
+    type Output = T;
+    fn neg(self) -> T {
+        -self
+    }
+}
+
+impl<T: OneOf<(i8, i16, i32, i64, i128, isize, f32, f64, f16, bf16)>> Neg for &T {
     type Output = T;
     fn neg(self) -> T {
         -self
@@ -380,7 +387,7 @@ impl<T> DerefMut for &mut T {
     }
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum ControlFlow<B, C = ()> {
     Continue(C),
     Break(B),

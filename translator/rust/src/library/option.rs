@@ -1,13 +1,13 @@
 //! `Option` and `Result`.
 
-#[derive(Clone, PartialEq, PartialOrd, Ord, Default)]
+#[derive(Clone, Copy, PartialEq, PartialOrd, Ord, Default)]
 pub enum Option<T> {
     #[default]
     None,
     Some(T),
 }
 
-#[derive(Clone, PartialEq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, PartialOrd, Ord)]
 pub enum Result<T, E> {
     Ok(T),
     Err(E),
@@ -157,6 +157,21 @@ impl<T, R: Reference<Target = T>> Option<R> {
     }
 }
 
+impl<T: Deref> Option<T> {
+    pub fn as_deref(&self) -> Option<&T::Target> {
+        self.as_ref().map(T::deref)
+    }
+    pub fn as_deref_mut(&mut self) -> Option<&mut T::Target> {
+        self.as_mut().map(T::deref_mut)
+    }
+}
+
+impl<T, E> Option<Result<T, E>> {
+    pub fn transpose(self) -> Result<Option<T>, E> {
+        self.map_or(Ok(None), |result| result.map(Some))
+    }
+}
+
 impl<T> Option<Option<T>> {
     pub fn flatten(self) -> Option<T> {
         self?
@@ -174,6 +189,22 @@ impl<T> IntoIterator for &Option<T> {
     type IntoIter = Take<Indexed<[&T; 1]>>;
     fn into_iter(self) -> Self::IntoIter {
         self.iter()
+    }
+}
+
+impl<T> IntoIterator for &mut Option<T> {
+    type Item = &mut T;
+    type IntoIter = Take<Indexed<[&mut T; 1]>>;
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter_mut()
+    }
+}
+
+impl<T, E> IntoIterator for Result<T, E> {
+    type Item = T;
+    type IntoIter = Take<Indexed<[T; 1]>>;
+    fn into_iter(self) -> Self::IntoIter {
+        self.ok().into_iter()
     }
 }
 
@@ -218,6 +249,20 @@ impl<T, E> Result<T, E> {
             Err(error) => Err(error),
         }
     }
+    pub fn as_mut(&mut self) -> Result<&mut T, &mut E> {
+        match self {
+            Ok(value) => Ok(value),
+            Err(error) => Err(error),
+        }
+    }
+    pub fn inspect(self, f: impl FnOnce(&T)) -> Self {
+        self.ok().inspect(f);
+        self
+    }
+    pub fn inspect_err(self, f: impl FnOnce(&E)) -> Self {
+        self.err().inspect(f);
+        self
+    }
     pub fn and<U>(self, other: Result<U, E>) -> Result<U, E> {
         self.and_then(|_| other)
     }
@@ -259,6 +304,27 @@ impl<T, E> Result<T, E> {
     }
     pub fn and_then<U, F: FnOnce(T) -> Result<U, E>>(self, f: F) -> Result<U, E> {
         f(self?)
+    }
+}
+
+impl<T, E, R: Reference<Target = T>> Result<R, E> {
+    pub fn copied(self) -> Result<T, E> {
+        Ok(*self?)
+    }
+    pub fn cloned(self) -> Result<T, E> {
+        Ok(T::clone(self?))
+    }
+}
+
+impl<T, E> Result<Result<T, E>, E> {
+    pub fn flatten(self) -> Result<T, E> {
+        self?
+    }
+}
+
+impl<T, E> Result<Option<T>, E> {
+    pub fn transpose(self) -> Option<Result<T, E>> {
+        self.map_or_else(|error| Some(Err(error)), |option| option.map(Ok))
     }
 }
 

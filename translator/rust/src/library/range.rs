@@ -19,17 +19,17 @@ pub struct RangeFrom<T> {
     pub start: T,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct RangeTo<T> {
     pub end: T,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct RangeToInclusive<T> {
     pub end: T,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct RangeFull;
 
 impl<T> Range<T> {
@@ -132,8 +132,17 @@ impl<T: Integer> DoubleEndedIterator for Range<T> {
         self.end -= 1;
         self.end
     }
+    fn nth_back(&mut self, n: usize) -> Option<T> {
+        self.pass_back(n);
+        self.end = self.end.max(self.start);
+        self.next_back()
+    }
     fn pass_back(&mut self, n: usize) {
-        self.end -= n.min(self.len()) as T;
+        // The length of a range of 128-bit integers may not fit a `usize`.
+        let is_long = T::BITS > usize::BITS
+            && self.start < self.end
+            && (self.end - self.start) as u128 > n as u128;
+        self.end -= if is_long { n } else { n.min(self.len()) } as T;
     }
 }
 

@@ -96,8 +96,49 @@ impl<A: DoubleEndedIterator, B: DoubleEndedIterator> DoubleEndedIterator for Cha
 }
 
 #[derive(Clone)]
+pub struct Fuse<I> {
+    inner: I,
+    done: bool,
+}
+
+impl<I: Iterator> Iterator for Fuse<I> {
+    type Item = I::Item;
+    fn next(&mut self) -> Option<I::Item> {
+        let item = if self.done { None } else { I::next(&mut self.inner) };
+        self.done = item.is_none();
+        item
+    }
+    fn fold<B, F: FnMut(B, I::Item) -> B>(self, total: B, f: F) -> B {
+        if self.done { total } else { I::fold(self.inner, total, f) }
+    }
+}
+
+impl<I: DoubleEndedIterator> DoubleEndedIterator for Fuse<I> {
+    fn next_back(&mut self) -> Option<I::Item> {
+        let item = if self.done { None } else { I::next_back(&mut self.inner) };
+        self.done = item.is_none();
+        item
+    }
+}
+
+impl<I: ExactSizeIterator> ExactSizeIterator for Fuse<I> {
+    fn len(&self) -> usize {
+        if self.done { 0 } else { I::len(&self.inner) }
+    }
+}
+
+/// An item of the iterator, which is forgotten once it has none.
+fn next_or_clear<I, T>(items: &mut Option<I>, next: impl FnOnce(&mut I) -> Option<T>) -> Option<T> {
+    let item = next(items.as_mut()?);
+    if item.is_none() {
+        *items = None;
+    }
+    item
+}
+
+#[derive(Clone)]
 pub struct Flatten<I: Iterator> {
-    outer: I,
+    outer: Fuse<I>,
     front: Option<<I::Item as IntoIterator>::IntoIter>,
     back: Option<<I::Item as IntoIterator>::IntoIter>,
 }
@@ -111,7 +152,7 @@ impl<I: Iterator> Iterator for Flatten<I> {
         };
         let total = self.front.map_or(total, |items| each(total, items));
         let total =
-            I::fold(self.outer, total, |total, next| each(total, IntoIterator::into_iter(next)));
+            self.outer.fold(total, |total, next| each(total, IntoIterator::into_iter(next)));
         self.back.map_or(total, |items| each(total, items))
     }
     fn next(&mut self) -> Option<Self::Item> {
@@ -119,8 +160,9 @@ impl<I: Iterator> Iterator for Flatten<I> {
             if let Some(item) = self.front.as_mut().and_then(Iterator::next) {
                 return Some(item);
             }
-            let Some(next) = I::next(&mut self.outer) else {
-                return Iterator::next(self.back.as_mut()?);
+            let Some(next) = self.outer.next() else {
+                self.front = None;
+                return next_or_clear(&mut self.back, Iterator::next);
             };
             self.front = Some(IntoIterator::into_iter(next));
         }
@@ -133,8 +175,9 @@ impl<I: DoubleEndedIterator> DoubleEndedIterator for Flatten<I> {
             if let Some(item) = self.back.as_mut().and_then(DoubleEndedIterator::next_back) {
                 return Some(item);
             }
-            let Some(next) = I::next_back(&mut self.outer) else {
-                return DoubleEndedIterator::next_back(self.front.as_mut()?);
+            let Some(next) = self.outer.next_back() else {
+                self.back = None;
+                return next_or_clear(&mut self.front, DoubleEndedIterator::next_back);
             };
             self.back = Some(IntoIterator::into_iter(next));
         }
@@ -166,6 +209,15 @@ impl<I: Iterator> Iterator for Peekable<I> {
     type Item = I::Item;
     fn next(&mut self) -> Option<I::Item> {
         self.peeked.take().unwrap_or_else(|| I::next(&mut self.inner))
+    }
+}
+
+impl<I: ExactSizeIterator> ExactSizeIterator for Peekable<I> {
+    fn len(&self) -> usize {
+        match self.peeked {
+            Some(None) => 0,
+            peeked => I::len(&self.inner) + peeked.is_some() as usize,
+        }
     }
 }
 

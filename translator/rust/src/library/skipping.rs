@@ -17,6 +17,8 @@ impl<I: Iterator> Iterator for Take<I> {
             return None;
         }
         let token = I::probe(&mut self.inner);
+        // A `None` counts too, which shows if more items follow it.
+        self.taken += (!I::PURE & token.is_none()) as usize;
         some_if((I::COUNTED | (self.taken < self.n)) & token.is_some(), payload(token))
     }
     fn claim(&mut self, token: I::Token) -> I::Item {
@@ -75,8 +77,8 @@ impl<I: Iterator> Iterator for Skip<I> {
     const COUNTED: bool = I::COUNTED;
     const PURE: bool = I::PURE;
     fn probe(&mut self) -> Option<I::Token> {
-        if !I::PURE {
-            I::pass(&mut self.inner, replace(&mut self.n, 0));
+        if !I::PURE && self.n > 0 {
+            I::nth(&mut self.inner, replace(&mut self.n, 0) - 1)?;
         }
         I::probe(&mut self.inner)
     }
@@ -138,14 +140,16 @@ impl<I: Iterator> Iterator for StepBy<I> {
     const PURE: bool = I::PURE;
     fn probe(&mut self) -> Option<I::Token> {
         if !I::PURE {
-            I::pass(&mut self.inner, replace(&mut self.owed, 0));
+            let owed = replace(&mut self.owed, self.step - 1);
+            if owed > 0 {
+                I::nth(&mut self.inner, owed - 1)?;
+            }
         }
         let token = I::probe(&mut self.inner);
         some_if(token.is_some() & !self.done, payload(token))
     }
     fn claim(&mut self, token: I::Token) -> I::Item {
         if !I::PURE {
-            self.owed = self.step - 1;
             return I::claim(&mut self.inner, token);
         }
         let (item, done) = I::stride(&mut self.inner, token, self.step);

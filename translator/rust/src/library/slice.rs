@@ -168,6 +168,9 @@ impl<T> [T] {
     pub fn split_last_chunk<const N: usize>(&self) -> Option<(&[T], &[T; N])> {
         self.get(..self.len() - N).zip(self.last_chunk())
     }
+    pub fn split_last_chunk_mut<const N: usize>(&mut self) -> Option<(&mut [T], &mut [T; N])> {
+        self.get_mut(..self.len() - N).zip(self.last_chunk_mut())
+    }
     pub fn last_chunk_mut<const N: usize>(&mut self) -> Option<&mut [T; N]> {
         self.get_mut(self.len() - N..).map(convert)
     }
@@ -254,6 +257,12 @@ impl<T> [T] {
     pub fn ends_with(&self, end: &[T]) -> bool {
         self.get(self.len() - end.len()..).is_some_and(|own| own == end)
     }
+    pub fn strip_prefix<P: Sequence<Element = T>>(&self, start: &P) -> Option<&[T]> {
+        self.starts_with(start).then(|| &self[start.len()..])
+    }
+    pub fn strip_suffix<P: Sequence<Element = T>>(&self, end: &P) -> Option<&[T]> {
+        self.ends_with(end).then(|| &self[..self.len() - end.len()])
+    }
     pub fn is_sorted_by_key<K>(&self, key: impl FnMut(&T) -> K) -> bool {
         self.iter().is_sorted_by_key(key)
     }
@@ -263,11 +272,14 @@ impl<T> [T] {
     pub fn is_sorted_by(&self, mut in_order: impl FnMut(&T, &T) -> bool) -> bool {
         self.windows(2).all(|pair| in_order(&pair[0], &pair[1]))
     }
-    /// An insertion sort, which suits the few elements that one thread has.
     pub fn sort_by(&mut self, mut order: impl FnMut(&T, &T) -> Ordering) {
+        self.sort_with(|a, b| order(a, b).is_lt())
+    }
+    /// An insertion sort, which suits the few elements that one thread has.
+    fn sort_with(&mut self, mut is_less: impl FnMut(&T, &T) -> bool) {
         for end in 1..self.len() {
             let (value, mut at) = (self[end], end);
-            while at > 0 && order(&value, &self[at - 1]).is_lt() {
+            while at > 0 && is_less(&value, &self[at - 1]) {
                 self[at] = self[at - 1];
                 at -= 1;
             }
@@ -278,10 +290,10 @@ impl<T> [T] {
     where
         T: Ord,
     {
-        self.sort_by(Ord::cmp)
+        self.sort_with(PartialOrd::lt)
     }
     pub fn sort_by_key<K: Ord>(&mut self, mut key: impl FnMut(&T) -> K) {
-        self.sort_by(|a, b| Ord::cmp(&key(a), &key(b)))
+        self.sort_with(|a, b| key(a) < key(b))
     }
     pub fn sort_unstable(&mut self)
     where
@@ -301,13 +313,25 @@ impl<T> [T] {
         order: impl FnMut(&T, &T) -> Ordering,
     ) -> (&mut [T], &mut T, &mut [T]) {
         self.sort_by(order);
+        self.split_around(at)
+    }
+    pub fn select_nth_unstable_by_key<K: Ord>(
+        &mut self,
+        at: usize,
+        key: impl FnMut(&T) -> K,
+    ) -> (&mut [T], &mut T, &mut [T]) {
+        self.sort_by_key(key);
+        self.split_around(at)
+    }
+    fn split_around(&mut self, at: usize) -> (&mut [T], &mut T, &mut [T]) {
         (&mut self[..at], &mut self[at], &mut self[at + 1..])
     }
     pub fn select_nth_unstable(&mut self, at: usize) -> (&mut [T], &mut T, &mut [T])
     where
         T: Ord,
     {
-        self.select_nth_unstable_by(at, Ord::cmp)
+        self.sort();
+        self.split_around(at)
     }
     /// Finds the last of several equal elements.
     pub fn binary_search_by(&self, mut order: impl FnMut(&T) -> Ordering) -> Result<usize, usize> {

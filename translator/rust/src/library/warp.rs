@@ -67,7 +67,7 @@ pub fn members(mask: u32) -> Members {
     Members { mask, width: SIZE }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub struct Members {
     mask: u32,
     width: usize,

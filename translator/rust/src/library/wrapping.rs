@@ -1,6 +1,6 @@
 //! `std::num::Wrapping`. All arithmetic in a kernel wraps, so it only forwards.
 
-#[derive(Clone, Default, PartialEq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd, Ord)]
 pub struct Wrapping<T>(pub T);
 
 /// What can stand on the right of a `Wrapping<T>`.
@@ -167,5 +167,17 @@ impl<T, R: Operand<usize>> Shr<R> for Wrapping<T> {
 impl<T, R: Operand<usize>> ShrAssign<R> for Wrapping<T> {
     fn shr_assign(&mut self, other: R) {
         *self = *self >> other;
+    }
+}
+
+impl<T: Integer, A: ValueOrRef<Wrapping<T>>> Sum<A> for Wrapping<T> {
+    fn sum<I: Iterator<Item = A>>(items: I) -> Self {
+        Iterator::fold(items, Wrapping(0), |total: Self, item| total + item)
+    }
+}
+
+impl<T: Integer, A: ValueOrRef<Wrapping<T>>> Product<A> for Wrapping<T> {
+    fn product<I: Iterator<Item = A>>(items: I) -> Self {
+        Iterator::fold(items, Wrapping(1), |total: Self, item| total * item)
     }
 }
