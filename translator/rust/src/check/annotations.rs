@@ -2,11 +2,12 @@
 
 use gridfold_tree::Mutability;
 
-use super::defs::{DefId, ParamKind, Syntax, name_of, trait_paths};
+use super::defs::{DefId, ParamKind, Scope, Syntax, name_of, trait_paths};
 use super::frame::Env;
 use super::paths::{Meaning, Position};
 use super::types::{Head, Scalar, Ty};
 use super::{Checked, Checker};
+use crate::names::Namespace;
 
 pub struct Signature {
     /// The receiver first, if there is one.
@@ -140,10 +141,20 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The generic parameter of that name, with its position.
+    /// The generic parameter of that name, with its position, unless an item in a block hides it.
     pub fn param(&self, env: &Env, name: &str) -> Option<(usize, ParamKind<'a>)> {
         let def = self.defs.get(env.def?);
-        def.param_named(name).filter(|&at| at < env.args.len()).map(|at| (at, def.params[at].kind))
+        let at = def.param_named(name).filter(|&at| at < env.args.len())?;
+        let kind = def.params[at].kind;
+        if let (Scope::User(inner), Scope::User(outer)) = (env.scope, def.scope) {
+            let namespace =
+                if let ParamKind::Const(..) = kind { Namespace::Value } else { Namespace::Type };
+            let mut blocks = self.names.lexical_scopes(inner).take_while(|&scope| scope != outer);
+            if blocks.any(|block| self.names.block_defines(block, name, namespace)) {
+                return None;
+            }
+        }
+        Some((at, kind))
     }
 
     /// All the arguments of `def`: `inherited`, then those `written`, then defaults or variables.

@@ -98,6 +98,11 @@ impl Variables {
         self.order.push(name);
     }
 
+    pub fn hide(&mut self, is_hidden: impl Fn(&str) -> bool) {
+        let hidden: Vec<_> = self.by_name.keys().filter(|name| is_hidden(name)).cloned().collect();
+        hidden.into_iter().for_each(|name| self.declare(name, None));
+    }
+
     pub fn get(&self, name: &str) -> Option<LocalId> {
         *self.by_name.get(name)?.last()?
     }

@@ -1,5 +1,7 @@
 //! The names that `gridfold` and `std` provide, and their one spelling.
 
+use super::Namespace;
+
 /// The functions that `gridfold::prelude` offers to kernels.
 pub const FUNCTIONS: &str = "thread_idx block_idx block_dim grid_dim global_idx \
     shared shared_array local_array dynamic_shared dynamic_shared_at \
@@ -28,7 +30,15 @@ const FLOAT_CONSTS: &str = "PI TAU E SQRT_2 LN_2 LN_10 LOG2_E LOG2_10 LOG10_E LO
 
 const OPS: &str = "Add Sub Mul Div Rem Neg Not BitAnd BitOr BitXor Shl Shr AddAssign SubAssign \
     MulAssign DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign \
-    Index IndexMut Deref DerefMut Range RangeInclusive RangeFrom RangeTo RangeFull";
+    Index IndexMut Deref DerefMut Range RangeInclusive RangeFrom RangeTo RangeFull \
+    RangeToInclusive ControlFlow";
+
+const HINT: &str =
+    "black_box spin_loop cold_path select_unpredictable assert_unchecked unreachable_unchecked";
+
+const ITER: &str = "chain empty from_fn once once_with repeat repeat_n repeat_with successors zip \
+    Sum Product Chain Copied Cycle Enumerate Filter FilterMap Flatten Fuse Map Peekable Rev Skip \
+    StepBy Take TakeWhile Zip";
 
 /// Whether `name` is one of the words of `list`.
 pub fn is_listed(list: &str, name: &str) -> bool {
@@ -52,6 +62,17 @@ pub fn root(name: &str) -> Option<&'static str> {
 /// Whether `path` is a module at the top of `std`, such as `std::ptr`.
 pub fn is_module(path: &[String]) -> bool {
     matches!(path, [first, _] if root(first) == Some("std"))
+}
+
+/// Whether a canonical path names something in the namespace, going by its spelling.
+pub fn is_named_in(path: &str, namespace: Namespace) -> bool {
+    let name = path.rsplit("::").next().unwrap_or(path);
+    let is_capitalised = name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
+    let is_type = is_capitalised
+        || is_primitive(name)
+        || root(name).is_some()
+        || is_listed("warp consts f16 bf16", name);
+    is_type == (namespace == Namespace::Type)
 }
 
 /// The one spelling of a library path:
@@ -94,9 +115,14 @@ pub fn in_glob(module: &str, name: &str) -> Option<String> {
         "f32::consts" | "f64::consts" => &[FLOAT_CONSTS],
         "f32" | "f64" => &["consts"],
         "std::ops" => &[OPS],
-        "std::cmp" => &["min max Ordering Reverse"],
+        "std::cmp" => &["min max min_by max_by min_by_key max_by_key Ordering Reverse"],
+        "std::array" => &["from_fn from_ref from_mut repeat IntoIter TryFromSliceError"],
+        "std::convert" => &["identity"],
+        "std::hint" => &[HINT],
+        "std::iter" => &[ITER],
+        "std::num" => &["Wrapping TryFromIntError"],
         "std::cmp::Ordering" => &["Less Equal Greater"],
-        "std::mem" => &["swap replace take"],
+        "std::mem" => &["swap replace take forget transmute zeroed MaybeUninit"],
         _ => &[],
     };
     lists.iter().any(|list| is_listed(list, name)).then(|| format!("{module}::{name}"))

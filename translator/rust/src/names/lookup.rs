@@ -80,6 +80,28 @@ impl Names<'_> {
         }
     }
 
+    /// Whether the block itself defines or imports `name`, which then hides a variable or a generic
+    /// parameter from outside it. A glob whose source has not been read is taken not to.
+    pub fn block_defines(&self, block: ScopeId, name: &str, namespace: Namespace) -> bool {
+        let mut search = Search { names: self, asked: FxHashMap::default(), guesses: 0 };
+        match search.declared(block, name, namespace, block) {
+            Ok(Target::Library(path)) => library::is_named_in(&path, namespace),
+            Ok(_) | Err(Unresolved::Ambiguous) => true,
+            Err(_) => false,
+        }
+    }
+
+    /// Whether a path in `scope` starts at `std` or its like, and not at a module called `core`.
+    fn starts_in_library(&self, scope: ScopeId, path: &[String]) -> bool {
+        let is_users = |name: &String| {
+            // `use std;` leaves the name as it was.
+            let is_itself = |it: &Source| matches!(it, Source::Import(to) if to[..] == path[..1]);
+            let scopes = self.lexical_scopes(scope).map(|id| &self.scopes[id.0]);
+            scopes.filter_map(|it| it.bindings.get(name)).flatten().any(|it| !is_itself(&it.source))
+        };
+        path.first().is_some_and(|name| library::root(name).is_some() && !is_users(name))
+    }
+
     fn is_named_in(&self, item: ItemId, namespace: Namespace) -> bool {
         match self.item(item).syntax {
             syn::Item::Fn(_) | syn::Item::Const(_) | syn::Item::Static(_) => {
@@ -278,7 +300,9 @@ impl Search<'_, '_> {
                     Ok(Target::Outside(scope, vec![name.to_owned()]))
                 }
                 Source::Import(path)
-                    if namespace == Namespace::Value && library::is_module(path) =>
+                    if namespace == Namespace::Value
+                        && library::is_module(path)
+                        && names.starts_in_library(scope, path) =>
                 {
                     Err(Unresolved::Missing)
                 }
@@ -337,10 +361,10 @@ impl Search<'_, '_> {
     }
 
     fn glob_source(&mut self, scope: ScopeId, path: &[String]) -> Found {
-        match path.first().and_then(|name| library::root(name)) {
-            Some(_) => Ok(Target::Library(library::canonical(&path.join("::")))),
-            None => self.import(scope, path, Namespace::Type),
+        if self.names.starts_in_library(scope, path) {
+            return Ok(Target::Library(library::canonical(&path.join("::"))));
         }
+        self.import(scope, path, Namespace::Type)
     }
 }
 

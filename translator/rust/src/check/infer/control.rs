@@ -5,10 +5,10 @@ use gridfold_tree::Span;
 use super::expr::build;
 use super::{Hint, OK, SOME};
 use crate::check::body::{Arm, Condition, Expr, Kind, LocalId, Pat, PatKind, Stmt};
-use crate::check::defs::{Scope, name_of};
+use crate::check::defs::Scope;
 use crate::check::types::{Head, Scalar, Ty};
 use crate::check::{Checked, Checker, Reported};
-use crate::names;
+use crate::names::{self, Namespace};
 
 /// The operands of a chain of `&&`, if one of them is a `let`. Otherwise the whole.
 fn chain(condition: &syn::Expr) -> Vec<&syn::Expr> {
@@ -88,11 +88,10 @@ impl Checker<'_> {
                 let cause = "kernels cannot declare items inside a macro's arguments";
                 self.error(span, cause, "declare them before the macro");
             }
-            if let syn::Item::Fn(_) | syn::Item::Const(_) | syn::Item::Static(_) = item
-                && let Some((ident, _)) = names::declaration(item)
-            {
-                self.frame.flow.variables.declare(name_of(ident), None);
-            }
+        }
+        if inner != outer {
+            let hides = |name: &str| self.names.block_defines(inner, name, Namespace::Value);
+            self.frame.flow.variables.hide(hides);
         }
     }
 
