@@ -162,7 +162,7 @@ impl<'b> Emitter<'_, '_, 'b> {
             }
             PatKind::Value(value) => {
                 let args = vec![
-                    place.borrow(Mutability::Const),
+                    borrowed(place, self.is_slice(value.ty), Mutability::Const),
                     self.reference(value, Mutability::Const)?,
                 ];
                 let (types, bool) = ([value.ty, value.ty], self.cx.types.scalar(Scalar::Bool));

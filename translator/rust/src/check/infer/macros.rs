@@ -135,6 +135,7 @@ impl Checker<'_> {
             let claim = format!("{} {} {}", source_of(&args[0]), op.symbol(), source_of(&args[1]));
             (self.apply(Operator::Compare(op), left, right, span)?, claim)
         };
+        self.infer_from_message(&args[operands..]);
         let message = match args.get(operands).and_then(text_of) {
             Some(text) if self.frame.env.scope.is_library() => text,
             text => format!("assertion failed: {}", text.unwrap_or(claim)),
@@ -142,8 +143,24 @@ impl Checker<'_> {
         Ok(self.unit_expr(Kind::Assert(condition.into(), message), span))
     }
 
+    /// A message's arguments never run, and may use what kernels lack. Yet they can give a
+    /// variable its type.
+    fn infer_from_message(&mut self, message: &[syn::Expr]) {
+        for arg in message.iter().skip(1) {
+            let arg = if let syn::Expr::Assign(named) = arg { &named.right } else { arg };
+            let diverges = self.frame.flow.diverges;
+            let tried = self.attempt(|this| Some(this.expr(arg, Hint::None)));
+            if tried.is_some_and(|value| !matches!(value.kind, Kind::Error)) {
+                self.expr(arg, Hint::None);
+            }
+            self.frame.flow.diverges = diverges;
+        }
+    }
+
     fn panic(&mut self, name: &str, call: &syn::Macro, span: Span) -> Checked<Expr> {
-        let text = self.macro_arguments(call, 0, span)?.first().and_then(text_of);
+        let args = self.macro_arguments(call, 0, span)?;
+        self.infer_from_message(&args);
+        let text = args.first().and_then(text_of);
         let heading = match name {
             "panic" => "explicit panic",
             "unreachable" => "entered unreachable code",

@@ -265,7 +265,13 @@ impl Checker<'_> {
         }
     }
 
-    fn value_pattern(&mut self, value: Expr, ty: Ty) -> Checked<PatKind> {
+    fn value_pattern(&mut self, mut value: Expr, ty: Ty) -> Checked<PatKind> {
+        // The matched reference has been followed, so that of `b"text"` or of a const must be too.
+        let is_sequence = |ty| matches!(self.types.head(ty), Head::Array | Head::Slice);
+        if is_sequence(ty) && matches!(self.types.head(value.ty), Head::Ref(_)) {
+            let wanted = self.types.reference(Mutability::Const, ty);
+            value = self.coerce(value, wanted).wrap(ty, Kind::Deref);
+        }
         if self.types.head(ty) == Head::Str {
             return Err(self.error(value.span, "kernels cannot compare strings", "use an enum"));
         }
