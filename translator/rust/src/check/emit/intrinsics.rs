@@ -172,6 +172,7 @@ impl<'b> Emitter<'_, '_, 'b> {
             }
             "reinterpret" | "to_bits" | "from_bits" => next()?.bitcast(ty),
             "transmute" => {
+                item.args.iter().try_for_each(|&ty| self.require_known_layout(ty, span))?;
                 let (value, structs) = (next()?, &self.cx.output.program.structs);
                 if structs.size(&value.ty) != structs.size(&ty) {
                     return Err(self.cx.error(span, "these types differ in size", "use `as`"));
@@ -232,15 +233,20 @@ impl<'b> Emitter<'_, '_, 'b> {
         Ok(value.at(span))
     }
 
+    fn require_known_layout(&mut self, ty: Ty, span: Span) -> Checked<()> {
+        if self.cx.has_known_layout(ty, Purpose::Measuring) {
+            return Ok(());
+        }
+        let cause = format!("only rustc knows the layout of `{}`", self.cx.show(ty));
+        Err(self.cx.error(span, cause, "use a `#[repr(C)]` struct of numbers"))
+    }
+
     fn measure(&mut self, ty: Ty, is_size: bool, span: Span) -> Checked<tree::Expr> {
         let held = self.ty(ty, span)?;
         if self.is_wide(ty) {
             return Ok(tree::Expr::constant(size_of::<u128>() as u64, span));
         }
-        if !self.cx.has_known_layout(ty, Purpose::Measuring) {
-            let cause = format!("only rustc knows the layout of `{}`", self.cx.show(ty));
-            return Err(self.cx.error(span, cause, "use a `#[repr(C)]` struct of numbers"));
-        }
+        self.require_known_layout(ty, span)?;
         let structs = &self.cx.output.program.structs;
         Ok(tree::Expr::constant(
             if is_size { structs.size(&held) } else { structs.align(&held) },

@@ -19,10 +19,7 @@ use crate::syntax::{attribute_items, has_c_layout};
 /// The integer type in `#[repr(u8)]`.
 fn declared_integer(def: &Def<'_>) -> Option<Scalar> {
     let name = |meta: &syn::Meta| Scalar::named(&meta.path().get_ident()?.to_string());
-    attribute_items(def.attrs, "repr")
-        .iter()
-        .filter_map(name)
-        .find(|ty| ty.class() == Class::Int && !ty.is_wide())
+    attribute_items(def.attrs, "repr").iter().filter_map(name).find(|ty| ty.class() == Class::Int)
 }
 
 impl Checker<'_> {
@@ -188,6 +185,10 @@ impl Checker<'_> {
         let def = self.defs.get(id);
         let Syntax::Enum(item) = def.syntax else { return Ok(Rc::default()) };
         let declared = declared_integer(&def);
+        if declared.is_some_and(Scalar::is_wide) {
+            let cause = "kernels cannot use enums of 128 bits";
+            return Err(self.error(self.names.span(def.token), cause, "use `#[repr(u64)]`"));
+        }
         let (ty, mut values) = (self.types.scalar(declared.unwrap_or(Scalar::Isize)), Vec::new());
         for variant in &item.variants {
             let env = Env { def: None, ..self.env_of(id, &[], Span::default()) };
@@ -222,7 +223,9 @@ impl Checker<'_> {
                         || (purpose == Purpose::Passing && !def.scope.is_library())
                 }
                 def => {
+                    let is_align = |meta: &syn::Meta| meta.path().is_ident("align");
                     return def.is_fieldless_enum()
+                        && !attribute_items(def.attrs, "repr").iter().any(is_align)
                         && (has_c_layout(def.attrs) || declared_integer(&def).is_some());
                 }
             },
