@@ -11,7 +11,8 @@
 //! - A `#[derived]` impl holds for tuples and for types that derive its trait. Its bodies come from
 //!   `check/derive.rs`.
 //! - A `#[marker]` trait holds for every type, and the methods of an `#[inherent]` trait rank with a
-//!   type's own. An impl must define a `#[required]` method, unless it is the library's.
+//!   type's own where `check/std_members.rs` says so.
+//! - An impl must define a `#[required]` method, unless it is the library's.
 //! - `T: OneOf<(A, B)>` holds if `T` is `A` or `B`.
 //! - `compile_error!(cause, remedy)` refuses the call that led to it.
 //!

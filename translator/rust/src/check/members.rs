@@ -142,7 +142,9 @@ impl Checker<'_> {
             let rank = if !matches!(def.syntax, Syntax::Trait) {
                 (!is_abstract(this, base)).then_some(Rank::Inherent)?
             } else if !this.declared_bounds(self_ty, owner).is_empty()
-                || (def.is_marked("inherent") && !is_abstract(this, self_ty))
+                || (def.is_marked("inherent")
+                    && !is_abstract(this, self_ty)
+                    && this.is_own_to_float(self_ty, &this.defs.get(member).name))
             {
                 Rank::Inherent
             } else if this.is_in_scope(env, owner) {
@@ -297,6 +299,11 @@ impl Checker<'_> {
             Some((at, def)) => {
                 let (args, _) = self.fit(def, subjects[at].0, env.blame).ok_or(Reported)?;
                 let (step, borrow) = adjustments[at];
+                if !self.defs.get(def).scope.is_library() {
+                    steps[..=step]
+                        .iter()
+                        .try_for_each(|&ty| self.refuse_if_std_has(env, ty, name))?;
+                }
                 for &(subject, _) in &subjects[..at] {
                     let (Subject::Receiver(passed) | Subject::Owner(passed)) = subject;
                     self.assume_no_method(env, passed, name);
@@ -319,6 +326,9 @@ impl Checker<'_> {
         let fitted = picked.and_then(|(_, def)| Some((def, self.fit(def, subject, env.blame)?.0)));
         match fitted {
             Some((def, args)) => {
+                if !self.defs.get(def).scope.is_library() {
+                    self.refuse_if_std_has(env, ty, name)?;
+                }
                 self.assume_no_inherent(env, ty, name);
                 Ok(Item { def, args })
             }

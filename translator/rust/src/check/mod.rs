@@ -21,6 +21,7 @@ mod infer;
 mod kernel;
 mod members;
 mod paths;
+mod std_members;
 mod traits;
 mod types;
 

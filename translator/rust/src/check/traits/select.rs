@@ -49,7 +49,12 @@ impl Checker<'_> {
     fn surely_has(&mut self, ty: Ty, trait_: &str, depth: u32) -> bool {
         let has_own = match self.types.surface(ty) {
             _ if matches!(trait_, "Sized" | "Send" | "Sync") => return true,
-            Head::Scalar(_) | Head::Var(_, Some(_)) | Head::Value(_) => return true,
+            Head::Value(_) => return true,
+            Head::Scalar(_) | Head::Var(_, Some(_)) => {
+                let is_float = matches!(self.types.class(ty), Some(Class::Float | Class::Half));
+                return matches!(trait_, "Copy" | "Debug" | "Display")
+                    || !is_float && matches!(trait_, "Eq" | "Hash");
+            }
             Head::Ref(Mutability::Const) | Head::Pointer(_) if trait_ == "Copy" => return true,
             Head::Opaque(_) => {
                 let def = self.defs.in_library("", trait_);
