@@ -24,8 +24,6 @@ pub struct Local {
     pub ty: Ty,
     pub span: Span,
     pub is_mutable: bool,
-    /// If so, a closure that only reads it must hold a copy.
-    pub is_replaced_after_capture: bool,
 }
 
 /// A function or a const, with all its generic arguments.
@@ -200,6 +198,21 @@ impl Expr {
     pub fn wrap(self, ty: Ty, kind: impl FnOnce(Box<Self>) -> Kind) -> Self {
         let span = self.span;
         Self { kind: kind(Box::new(self)), ty, span }
+    }
+
+    /// The value of this expression, which is no longer a place.
+    pub fn into_value(self) -> Self {
+        let ty = self.ty;
+        self.wrap(ty, |value| Kind::Block(None, Vec::new(), Some(value)))
+    }
+
+    /// The variable that this is, or is a field of.
+    pub fn variable(&self) -> Option<LocalId> {
+        match &self.kind {
+            Kind::Local(local) => Some(*local),
+            Kind::Field(base, _) => base.variable(),
+            _ => None,
+        }
     }
 
     pub fn is_place(&self) -> bool {

@@ -7,7 +7,7 @@ use super::annotations::positional;
 use super::defs::{DefId, ParamKind, Subject, Syntax, name_of, trait_paths};
 use super::frame::Env;
 use super::paths::Position;
-use super::traits::Bound;
+use super::traits::{Bound, Call};
 use super::types::{Head, Ty};
 use crate::names::segments;
 
@@ -18,7 +18,12 @@ impl Checker<'_> {
         let def = self.trait_named(env.scope, path)?;
         let arguments = &path.segments.last()?.arguments;
         if let syn::PathArguments::Parenthesized(call) = arguments {
-            return Some(self.callable(env, subject, &call.inputs));
+            let bound = self.callable(env, subject, &call.inputs);
+            return Some(match self.defs.get(def).name.as_str() {
+                "FnOnce" => Bound { call: Call::Consumes, ..bound },
+                "FnMut" => Bound { call: Call::Changes, ..bound },
+                _ => bound,
+            });
         }
         let written = positional(Some(arguments));
         Some(Bound::new(def, self.lower_arguments(env, def, &[subject], &written, Position::Type)))
@@ -32,7 +37,8 @@ impl Checker<'_> {
     ) -> Bound {
         let params: Vec<_> =
             params.into_iter().map(|param| self.lower_type(env, &param.ty)).collect();
-        Bound::new(self.defs.known("FnMut"), vec![subject, self.types.make(Head::Tuple, &params)])
+        let args = vec![subject, self.types.make(Head::Tuple, &params)];
+        Bound { call: Call::Reads, ..Bound::new(self.defs.known("FnMut"), args) }
     }
 
     fn callable_as(&mut self, env: &Env, subject: Ty, pointer: &syn::TypeFnPtr) -> Bound {

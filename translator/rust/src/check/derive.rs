@@ -64,8 +64,30 @@ impl Checker<'_> {
         shapes.collect()
     }
 
+    /// Whether a clone of the value runs a `clone` of the user's, and so is more than a copy.
+    fn has_written_clone(&mut self, ty: Ty) -> bool {
+        let parts: Vec<_> = match self.types.head(ty) {
+            _ if self.is_copy(self.types.reveal(ty)) => return false,
+            Head::Adt(def) if !self.defs.get(def).derives("Clone") => return true,
+            Head::Adt(def) => {
+                let variants = 0..self.defs.get(def).variants().len();
+                variants.flat_map(|at| self.fields_of(ty, at)).map(|field| field.1).collect()
+            }
+            Head::Closure(id) => {
+                let closure = self.closures[id].clone();
+                let mut held: Vec<_> = closure.captures.iter().map(|it| it.local).collect();
+                held.retain(|&it| closure.is_move || self.consumption(&closure, it).is_some());
+                held.into_iter().map(|local| self.locals[local.0].ty).collect()
+            }
+            _ => self.types.args(ty).to_vec(),
+        };
+        parts.into_iter().any(|part| self.has_written_clone(part))
+    }
+
     /// The body of `method` for `ty`, in the library's dialect.
-    pub fn derived_body(&self, method: &str, ty: Ty) -> syn::Block {
+    pub fn derived_body(&mut self, method: &str, ty: Ty) -> syn::Block {
+        let is_closure = matches!(self.types.head(ty), Head::Closure(_));
+        let needs_more_than_a_copy = is_closure && self.has_written_clone(ty);
         let def =
             if let Head::Adt(def) = self.types.head(ty) { Some(self.defs.get(def)) } else { None };
         let mut shapes = self.shapes(ty);
@@ -96,6 +118,10 @@ impl Checker<'_> {
                 &|at| format!("let o = Ord::cmp(a{at}, b{at}); {}", leave("o")),
                 "Ordering::Equal",
                 "tag(self).cmp(&tag(other))",
+            ),
+            "clone" if needs_more_than_a_copy => refusal(
+                "kernels cannot clone a closure that holds a type with its own `clone`",
+                "derive `Clone` for that type, or let the closure borrow it",
             ),
             "clone"
                 if def.as_deref().map_or(self.types.head(ty) != Head::Tuple, clones_by_copy) =>

@@ -49,7 +49,7 @@ pub struct Frame {
     /// The functions and consts that are named, which are checked even if this body fails.
     pub uses: Vec<(Item, Span)>,
     pub assumptions: Vec<Assumption>,
-    /// What the closures without `move` have captured, each with the closure's number.
+    /// What the closures without `move` change, each with the closure's number.
     pub lent: Vec<(usize, Capture)>,
     /// The closures that change a variable which has been replaced since.
     pub outdated: Vec<(usize, LocalId)>,

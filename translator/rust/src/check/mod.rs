@@ -20,10 +20,12 @@ mod frame;
 mod infer;
 mod kernel;
 mod members;
+mod moves;
 mod paths;
 mod std_members;
 mod traits;
 mod types;
+mod uses;
 
 use gridfold_core::diagnostic::Diagnostic;
 use gridfold_tree::Program;

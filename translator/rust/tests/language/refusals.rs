@@ -187,8 +187,30 @@ refusals! {
     captures_that_rustc_makes_smaller {
         ["let mut s = (0, x); let mut f = || { s.0 += 1; s.1[0] }; s.1 = &x[1..]; §f();"] =>
             "this closure changes `s`, which was replaced after it was made";
-        "struct B(u32);" in ["let mut b = B(1); let f = || { b.0 += 1; drop(b) }; b = B(2); §f();"] =>
-            "this closure changes `b`, which was replaced after it was made";
+        "struct B(u32);" in ["let mut b = B(1); let f = || { b.0 += 1; drop(§b) }; b = B(2); f();"] =>
+            "this closure both changes `b` and moves out of it";
+        ["let mut s = (0, (x,)); let mut f = || { s.0 += 1; s.1.0[0] }; s.1 = (&x[1..],); §f();"] =>
+            "this closure changes `s`, which was replaced after it was made";
+        "struct C(u32); impl Clone for C { fn clone(&self) -> C { C(0) } }" in
+        ["let c = C(n); let f = move || { let c = &c; c.0 }; f.§clone()();"] =>
+            "kernels cannot clone a closure that holds a type with its own `clone`";
+    }
+
+    members_that_std_would_hide {
+        "trait T { fn strict_div(self, by: u32) {} } impl T for u32 {}" in ["n.§strict_div(2);"] =>
+            "this means the `strict_div` of `u32` itself, which kernels lack";
+        "trait T { const DIGITS: u32 = 1; } impl T for f32 {}" in ["§f32::DIGITS;"] =>
+            "this means the `DIGITS` of `f32` itself, which kernels lack";
+        "trait A { fn f(self) {} } impl<T: Eq> A for T {} trait B { fn f(&self) {} } impl B for f32 {}" in
+        ["x[0].§f();"] => "several items called `f` may apply here";
+    }
+
+    layouts_that_are_not_ours {
+        "#[repr(u128)] enum §E { A = 1 << 70 }" in ["E::A;"] => "kernels cannot use enums of 128 bits";
+        "#[repr(u8, align(8))] enum E { A }" in ["§size_of::<E>();"] =>
+            "only rustc knows the layout of `E`";
+        "struct S(u8, u8, u16);" in ["let v: u32 = unsafe { §std::mem::transmute(S(1, 2, 3)) };"] =>
+            "only rustc knows the layout of `S`";
     }
 
     cycles {

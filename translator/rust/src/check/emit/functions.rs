@@ -222,11 +222,19 @@ impl Checker<'_> {
         capture: Capture,
     ) -> Checked<(bool, tree::Ty)> {
         let local = &self.locals[capture.local.0];
-        let is_steady = !local.is_replaced_after_capture;
         let ty = self.tree_type(local.ty, local.span)?;
         let structs = &self.output.program.structs;
         let is_large = structs.size(&ty) > MAX_COPIED_BYTES && !structs.holds_pointer(&ty);
-        let by_ref = !closure.is_move && (capture.is_changed || is_large && is_steady);
+        let mut by_ref = !closure.is_move && (capture.is_changed || is_large);
+        // The variable may be given a new value, or be gone, by the time that such a closure runs.
+        if by_ref && let Some(span) = self.consumption(closure, capture.local) {
+            if capture.is_changed {
+                let name = &self.locals[capture.local.0].name;
+                let cause = format!("this closure both changes `{name}` and moves out of it");
+                return Err(self.error(span, cause, "write `move` before the closure"));
+            }
+            by_ref = false;
+        }
         Ok((by_ref, if by_ref { tree::Ty::reference(Mutability::Mut, ty) } else { ty }))
     }
 }

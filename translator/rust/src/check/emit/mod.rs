@@ -14,6 +14,7 @@ mod layout;
 mod operators;
 mod patterns;
 mod places;
+mod redirection;
 mod wide;
 
 use gridfold_core::ir::Table;

@@ -28,6 +28,12 @@ pub fn followed(reference: tree::Expr) -> tree::Expr {
     if let tree::Ty::Ref(..) = reference.ty { reference.deref() } else { reference }
 }
 
+/// The value apart from any place that it was read from, as `&*r` is from `r`.
+fn temporary(value: tree::Expr) -> tree::Expr {
+    let span = value.span;
+    if value.is_place() { tree::Expr::block(Vec::new(), Some(value), span) } else { value }
+}
+
 /// An `Index` or a `Subslice` that needs no check.
 pub fn in_range(access: tree::Expr) -> tree::Expr {
     let (ty, span) = (access.ty.clone(), access.span);
@@ -90,11 +96,9 @@ impl<'b> Emitter<'_, '_, 'b> {
                 self.overloaded_place(["Deref", "deref"], base, None, expr, access)?
             }
             Kind::Index(base, index) => self.element(base, index, expr, access)?,
-            // A const is a new value at each use.
-            Kind::Const(_) if access == Mutability::Mut => {
-                tree::Expr::block(Vec::new(), Some(self.value(expr)?), expr.span)
-            }
-            _ => self.value(expr)?,
+            // A const is a new value at each use, which only a change can show.
+            Kind::Const(_) if access == Mutability::Const => self.value(expr)?,
+            _ => temporary(self.value(expr)?),
         };
         Ok(place.at(expr.span))
     }
@@ -112,6 +116,10 @@ impl<'b> Emitter<'_, '_, 'b> {
                 .offset(self.value(index)?)
                 .at(whole.span)
                 .deref()),
+            (Head::Array, Head::Scalar(Scalar::Usize)) if self.redirects(index, base) => {
+                let element = self.place(base, access)?.index(self.value(index)?).at(whole.span);
+                Ok(self.after_its_indices(element, access))
+            }
             (Head::Array | Head::Slice, Head::Scalar(Scalar::Usize)) => {
                 Ok(self.place(base, access)?.index(self.value(index)?))
             }

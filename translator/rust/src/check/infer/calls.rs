@@ -89,8 +89,7 @@ impl Checker<'_> {
                 self.call_item(Item { def, args: self.types.args(ty).to_vec() }, args, result, span)
             }
             _ => {
-                // The closure may change what it has captured by value.
-                self.note_change(&callee);
+                let callee = self.called(callee);
                 Ok(Expr { kind: Kind::Invoke(callee.into(), args), ty: result, span })
             }
         }
@@ -295,7 +294,7 @@ impl Checker<'_> {
         let params: Vec<_> = closure.body.params.iter().map(|param| param.ty).collect();
         let (id, params) = (self.closures.len(), self.types.make(Head::Tuple, &params));
         let ty = self.types.make(Head::Closure(id), &[params, closure.body.result]);
-        let lent = closure.captures.iter().filter(|_| !closure.is_move);
+        let lent = closure.captures.iter().filter(|it| it.is_changed && !closure.is_move);
         self.frame.lent.extend(lent.map(|&capture| (id, capture)));
         self.closures.push(closure.into());
         Expr { kind: Kind::Closure(id), ty, span }

@@ -1,13 +1,14 @@
 //! What closures capture.
 //!
 //! A closure here captures whole variables, and refers to those that it changes. rustc captures
-//! less: it moves what the closure consumes, and follows a reference that is in a field. The two
-//! differ only if the variable or that field is replaced while the closure lives.
+//! less: it follows a reference that is in a field. The two differ only if that field is replaced
+//! while the closure lives. [`moves`](crate::check::moves) finds what a closure consumes.
 
 use gridfold_tree::Span;
 
 use crate::check::Checker;
 use crate::check::body::{Capture, Expr, Kind, LocalId};
+use crate::check::traits::Call;
 use crate::check::types::{Head, Ty};
 
 /// How deeply a closure is looked for in the type of an iterator or a struct.
@@ -38,6 +39,30 @@ impl Checker<'_> {
             || depth < MAX_DEPTH && self.types.args(ty).iter().any(holds)
     }
 
+    /// The closure as a call uses it.
+    pub fn called(&mut self, callee: Expr) -> Expr {
+        let call = match self.types.surface(callee.ty) {
+            // The library's closures never outlive what they refer to.
+            _ if self.frame.env.scope.is_library() => Call::Changes,
+            Head::Closure(id) if self.closures[id].captures.iter().any(|it| it.is_changed) => {
+                Call::Changes
+            }
+            Head::Opaque(_) => {
+                let callable = self.defs.known("FnMut");
+                let bounds = self.declared_bounds(callee.ty, callable);
+                bounds.iter().map(|bound| bound.call).max().unwrap_or(Call::Changes)
+            }
+            _ => Call::Reads,
+        };
+        match call {
+            // If it is `Copy` too, each call starts from the same state.
+            Call::Consumes => return callee.into_value(),
+            Call::Changes => self.note_change(&callee),
+            Call::Reads => {}
+        }
+        callee
+    }
+
     /// Tells the enclosing closures that they may change the variable that holds this place.
     pub fn note_change(&mut self, place: &Expr) {
         match &place.kind {
@@ -52,14 +77,33 @@ impl Checker<'_> {
 
     /// Notes that `place`, which lies in the variable, is assigned or borrowed mutably.
     pub fn note_replacement(&mut self, local: LocalId, place: &Expr) {
-        let is_reference = matches!(self.types.head(place.ty), Head::Ref(_));
-        if !is_reference && !matches!(place.kind, Kind::Local(_)) {
-            return;
+        for (closure, capture) in self.frame.lent.clone() {
+            if capture.local == local && self.uses_reference_in(closure, place) {
+                self.frame.lent.retain(|it| (it.0, it.1.local) != (closure, local));
+                self.frame.outdated.push((closure, local));
+            }
         }
-        let lent = self.frame.lent.extract_if(.., |(_, capture)| capture.local == local);
-        for (closure, capture) in lent {
-            self.frame.outdated.extend(capture.is_changed.then_some((closure, local)));
-            self.locals[local.0].is_replaced_after_capture = true;
-        }
+    }
+
+    /// Whether the closure names a reference that lies in `place`.
+    fn uses_reference_in(&self, closure: usize, place: &Expr) -> bool {
+        let mut is_used = false;
+        self.closures[closure].body.value.visit(&self.closures, &mut |part, _| {
+            is_used |= matches!(self.types.head(part.ty), Head::Ref(_)) && lies_in(part, place);
+        });
+        is_used
+    }
+}
+
+/// Whether `part` is the same variable or field as `whole`, or a field of it.
+fn lies_in(part: &Expr, whole: &Expr) -> bool {
+    is_same(part, whole) || matches!(&part.kind, Kind::Field(base, _) if lies_in(base, whole))
+}
+
+fn is_same(a: &Expr, b: &Expr) -> bool {
+    match (&a.kind, &b.kind) {
+        (Kind::Local(a), Kind::Local(b)) => a == b,
+        (Kind::Field(a, i), Kind::Field(b, j)) => i == j && is_same(a, b),
+        _ => false,
     }
 }

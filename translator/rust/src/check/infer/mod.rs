@@ -93,13 +93,7 @@ impl Checker<'_> {
     }
 
     fn new_local(&mut self, name: &str, ty: Ty, is_mutable: bool, span: Span) -> LocalId {
-        self.locals.push(Local {
-            name: name.into(),
-            ty,
-            span,
-            is_mutable,
-            is_replaced_after_capture: false,
-        });
+        self.locals.push(Local { name: name.into(), ty, span, is_mutable });
         LocalId(self.locals.len() - 1)
     }
 

@@ -64,6 +64,9 @@ impl Checker<'_> {
             (UnaryOp::Neg, Some(Class::Int), &Kind::Int(value)) if value > 0 => {
                 return Ok(Expr { kind: Kind::Int(-value), ty, span });
             }
+            (UnaryOp::Neg, _, &Kind::Huge(value)) if value == i128::MIN.unsigned_abs() => {
+                return Ok(Expr { kind: Kind::Int(i128::MIN), ty, span });
+            }
             (UnaryOp::Neg, Some(Class::Int | Class::Float | Class::Half), _)
             | (UnaryOp::Not, Some(Class::Int | Class::Bool), _) => self.behind_ref(ty),
             _ => {
@@ -270,7 +273,7 @@ impl Checker<'_> {
     pub fn cast(&mut self, cast: &syn::ExprCast, span: Span) -> Checked<Expr> {
         let ty = self.lower_type(&self.frame.env.clone(), &cast.ty);
         if !matches!(self.types.surface(ty), Head::Scalar(_) | Head::Var(..)) {
-            return Ok(self.expr_as(&cast.expr, ty));
+            return Ok(self.expr_as(&cast.expr, ty).into_value());
         }
         let operand = self.expr(&cast.expr, Hint::Cast(ty));
         Ok(Expr { kind: Kind::Cast(operand.into()), ty, span })

@@ -22,11 +22,21 @@ pub struct Bound {
     pub args: Vec<Ty>,
     /// Associated types, of the trait or of its supertraits.
     pub outputs: Vec<(String, Ty)>,
+    /// Which of the three traits of closures is meant. All of them have one `def`.
+    pub call: Call,
+}
+
+/// What a call does to the closure. A later kind serves wherever an earlier one is wanted.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Call {
+    Consumes,
+    Changes,
+    Reads,
 }
 
 impl Bound {
     pub fn new(def: DefId, args: Vec<Ty>) -> Self {
-        Self { def, args, outputs: Vec::new() }
+        Self { def, args, outputs: Vec::new(), call: Call::Changes }
     }
 
     pub fn with_output(mut self, name: &str, ty: Ty) -> Self {

@@ -61,7 +61,10 @@ impl Checker<'_> {
         };
         let known = &mut self.traits.opaque[opaque].bounds;
         match known.iter_mut().find(|old| old.def == bound.def && old.args == bound.args) {
-            Some(old) => return old.outputs.extend(bound.outputs),
+            Some(old) => {
+                old.call = old.call.max(bound.call);
+                return old.outputs.extend(bound.outputs);
+            }
             None if depth > MAX_TRAIT_DEPTH => return,
             None => known.push(bound.clone()),
         }
