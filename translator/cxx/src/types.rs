@@ -251,6 +251,12 @@ impl<'a> CType<'a> {
         }
     }
 
+    /// Calls are inlined, so a function pointer is `auto`: its type says which function it holds.
+    pub fn with_function_deduced(self) -> Self {
+        let is_function = self.pointee().is_some_and(|to| to.base == Base::AnyFunction);
+        if is_function { Self { base: Base::Param(0), ..self } } else { self }
+    }
+
     pub fn referent(self) -> Option<Self> {
         if let Base::Ref(to) | Base::RvalueRef(to) = self.base { Some(*to) } else { None }
     }

@@ -2,12 +2,9 @@
 
 use std::cmp::Ordering;
 
-use gridfold_tree::{Expr, Span};
-
 use super::Checker;
 use super::deduce::same_arg;
 use super::scope::{Declared, GLOBAL, ScopeId};
-use super::signature::Param;
 use super::value::Value;
 use crate::error::Result;
 use crate::syntax::{Decl, DeclKind, Mark};
@@ -78,9 +75,8 @@ impl<'a> Checker<'a> {
         let (own, special) = (self.signatures[wanted].decl, self.signatures[special]);
         let (decl, Decl { at, args, .. }) = (self.decls[own], self.decls[special.decl].syntax);
         let written = args.and_then(|at| self.read_apart(at, decl.scope, Self::template_args).ok());
-        let operand =
-            |param: &Param<'a>| Value::result(Expr::unit(Span::default()), param.ty).into();
-        let operands: Vec<_> = special.params.iter().map(operand).collect();
+        let operands: Vec<_> =
+            special.params.iter().map(|param| Value::stand_in(param.ty).into()).collect();
         self.decls_named(decl.scope, decl.name).into_iter().any(|other| {
             let is_rival = self.decls[other].at < at && !self.is_explicit_specialisation(other);
             (other == own || is_rival && self.template_order(other, own) == Some(Ordering::Less))

@@ -63,7 +63,7 @@ impl<'a> Checker<'a> {
         self.trust(decl.first, decl.end)?;
         self.frame.function = Function::new(name, Ty::unit(), span);
         self.frame.function.comments = self.comments(decl.first);
-        self.frame.result = signature.result;
+        (self.frame.name, self.frame.result) = (decl.name, signature.result);
         if let Some(object) = signature.object {
             self.frame.object =
                 Some(self.add_parameter("this", object.reference(self.arena), span)?);

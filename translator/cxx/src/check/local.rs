@@ -41,11 +41,12 @@ impl<'a> Checker<'a> {
                 self.cursor.skip_to(&[";"]);
             }
             _ if self.starts_declaration()? => {
-                let is_anonymous = self.cursor.is("union") && self.cursor.ahead(1) == "{";
-                let (span, specifiers) = (self.span(), self.specifiers()?);
-                if is_anonymous && self.cursor.is(";") {
-                    let cause = "an anonymous union inside a function is not supported";
-                    return refuse(span, cause, "declare a variable of it");
+                let start = self.cursor;
+                let specifiers = self.specifiers()?;
+                let mut words = (start.at..self.cursor.at).map(|at| start.to(at));
+                let body = words.find(|word| word.is("{")).filter(|_| self.cursor.is(";"));
+                if body.is_some_and(|body| body.to(body.at - 1).is("union")) {
+                    return self.anonymous_union(specifiers, stmts).map(|()| true);
                 }
                 if self.cursor.is("[")
                     || self.cursor.ahead(1) == "[" && !self.cursor.is_identifier()
@@ -62,6 +63,24 @@ impl<'a> Checker<'a> {
             _ => return Ok(false),
         }
         Ok(true)
+    }
+
+    /// `union { … };`, whose fields are variables of the block.
+    fn anonymous_union(&mut self, specifiers: Specifiers<'a>, stmts: &mut Vec<Stmt>) -> Result<()> {
+        let whole = self.define("__union", specifiers, self.span(), stmts)?;
+        self.bind_fields(whole)
+    }
+
+    fn bind_fields(&mut self, whole: Value<'a>) -> Result<()> {
+        let Some(class) = whole.ty.class() else { return Ok(()) };
+        for (index, field) in self.layout(class)?.fields.iter().enumerate() {
+            let value = self.select(whole.clone(), &[index])?;
+            match field.name {
+                "" => self.bind_fields(value)?,
+                name => self.bind_local(name, value),
+            }
+        }
+        Ok(())
     }
 
     fn static_assert(&mut self) -> Result<()> {
@@ -87,9 +106,19 @@ impl<'a> Checker<'a> {
     ) -> Result<Value<'a>> {
         let declarator = self.declarator(specifiers.ty, true)?;
         let Some(at) = declarator.name else { return self.expected("a name") };
-        let (name, span, marks) = (self.cursor.to(at).text(), self.span_at(at), specifiers.marks);
-        let ty =
-            if marks.has(Mark::Constexpr) { declarator.ty.with(Cv::CONST) } else { declarator.ty };
+        let whole = Specifiers { ty: declarator.ty.with_function_deduced(), ..specifiers };
+        self.define(self.cursor.to(at).text(), whole, self.span_at(at), stmts)
+    }
+
+    /// Defines a variable. The cursor is at its initialiser.
+    fn define(
+        &mut self,
+        name: &'a str,
+        Specifiers { ty, marks, .. }: Specifiers<'a>,
+        span: Span,
+        stmts: &mut Vec<Stmt>,
+    ) -> Result<Value<'a>> {
+        let ty = if marks.has(Mark::Constexpr) { ty.with(Cv::CONST) } else { ty };
         if marks.has(Mark::Extern) && !marks.has(Mark::Shared) {
             return refuse(
                 span,

@@ -103,6 +103,8 @@ pub struct Checker<'a> {
 struct Frame<'a> {
     id: u64,
     function: Function,
+    /// What `__func__` gives.
+    name: &'a str,
     /// `*this`.
     object: Option<Value<'a>>,
     /// In a constructor, the object that every `return` gives.
@@ -141,6 +143,7 @@ impl Frame<'_> {
         Self {
             id,
             function: Function::new("", Ty::unit(), Span::default()),
+            name: "",
             object: None,
             constructed: None,
             result: Base::Void.into(),

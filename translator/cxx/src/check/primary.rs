@@ -21,7 +21,7 @@ impl<'a> Checker<'a> {
                 literal::number(token).map(|(ty, constant)| Value::constant(constant, ty, span))?
             }
             (Kind::Char, _) => Value::constant(literal::character(token)?, Number::Char, span),
-            (Kind::String, _) => {
+            _ if self.starts_string() => {
                 return self.string().and_then(|bytes| self.text_value(&bytes, span));
             }
             (_, text @ ("true" | "false")) => {
@@ -64,10 +64,18 @@ impl<'a> Checker<'a> {
         self.cursor.ahead(1) != "->" && !self.cursor.to(self.cursor.at - 1).is("*")
     }
 
-    /// Adjacent string literals.
+    pub(super) fn starts_string(&self) -> bool {
+        self.cursor.peek().kind == Kind::String
+            || matches!(self.cursor.text(), "__func__" | "__FUNCTION__")
+    }
+
+    /// Adjacent string literals, or the function's name.
     pub(super) fn string(&mut self) -> Result<Vec<u8>> {
-        if self.cursor.peek().kind != Kind::String {
+        if !self.starts_string() {
             return self.expected("a string literal");
+        } else if self.cursor.peek().is_name() {
+            self.cursor.bump();
+            return Ok(self.frame.name.into());
         }
         let mut bytes = Vec::new();
         while self.cursor.peek().kind == Kind::String {

@@ -6,7 +6,6 @@ use gridfold_tree::{Expr, ExprKind, Format, Span, Stmt, Ty};
 use super::Checker;
 use super::value::Value;
 use crate::error::{Result, refuse};
-use crate::token::Kind;
 use crate::types::Number;
 
 impl<'a> Checker<'a> {
@@ -20,7 +19,7 @@ impl<'a> Checker<'a> {
             count += 1;
             let gap = format.gaps.get(args.len()).copied();
             if gap.is_some_and(|gap| gap.style == Style::CString) {
-                if self.cursor.peek().kind != Kind::String {
+                if !self.starts_string() {
                     return refuse(
                         self.span(),
                         "`%s` prints only string literals",

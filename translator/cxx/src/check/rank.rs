@@ -2,8 +2,6 @@
 
 use std::cmp::Ordering;
 
-use gridfold_tree::Expr;
-
 use super::Checker;
 use super::name::Overloads;
 use super::overload::{Call, Receiver};
@@ -250,7 +248,7 @@ impl<'a> Checker<'a> {
             found.extend(best.map(|best| (best.signature, best.ranks[0], Level::Exact)));
         }
         for converter in self.converters(value, Some(to), conversions)? {
-            let result = Value::result(Expr::unit(value.span()), converter.result);
+            let result = Value::stand_in(converter.result);
             let object =
                 Rank { referent_qualifiers: Some(converter.qualifiers), ..Rank::default() };
             let then = self.standard_rank(&result, to);

@@ -91,13 +91,11 @@ impl<'a> Checker<'a> {
             params.extend(all.into_iter().flatten().filter(|param| !param.ty.is_void()));
             self.bind_parameter_packs(open, &params);
         }
-        // Calls are inlined, so a function that takes a function is one instance for each.
+        // A function that takes a function is one instance for each.
         for param in
             params.iter_mut().filter(|_| decl.header.is_none() && !decl.marks.has(Mark::Global))
         {
-            if param.ty.pointee().is_some_and(|to| to.base == Base::AnyFunction) {
-                param.ty = Base::Param(0).into();
-            }
+            param.ty = param.ty.with_function_deduced();
         }
         let cv =
             if is_lambda && !self.cursor.eat("mutable") { Cv::CONST } else { self.qualifiers() };
@@ -119,6 +117,7 @@ impl<'a> Checker<'a> {
                 "use `std::enable_if` or `if constexpr`",
             );
         }
+        let result = if is_host { result } else { result.with_function_deduced() };
         let is_method = decl.name != CONSTRUCTOR && !decl.marks.has(Mark::Static);
         let object = class.filter(|_| is_method).map(|class| class.with(cv));
         let params = self.arena.alloc_slice_copy(&params);

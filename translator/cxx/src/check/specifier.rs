@@ -145,7 +145,10 @@ impl<'a> Checker<'a> {
         let start = self.cursor.at;
         let mut outliner = Outliner::new(self.cursor, "");
         outliner.tag(Decl { first: start, ..Decl::default() });
-        if !self.tags.contains_key(&(self.scope, start)) {
+        // `using name = struct tag;` ends like a declaration of the tag, and is none.
+        let is_aliased = self.cursor.to(start.saturating_sub(1)).is("=")
+            && !outliner.cursor.to(outliner.cursor.at - 1).is("}");
+        if !is_aliased && !self.tags.contains_key(&(self.scope, start)) {
             self.declare(outliner.items, self.scope);
         }
         if let Some(&id) =

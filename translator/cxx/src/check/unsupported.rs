@@ -27,7 +27,11 @@ const FEATURES: &[(&str, &str, &str)] = &[
         "wmma (tensor cores) is not supported",
         "multiply tiles with plain loops",
     ),
-    ("asm __asm __asm__", "inline PTX is not supported", "use the intrinsic that does the same"),
+    (
+        "asm __asm __asm__ __cvta_*",
+        "inline PTX is not supported",
+        "use the intrinsic that does the same",
+    ),
     (
         "curand*",
         "cuRAND is not supported",

@@ -95,6 +95,12 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// Like [`Self::result`], but only its type and category mean anything.
+    pub fn stand_in(ty: CType<'a>) -> Self {
+        let value = Self::rvalue(Expr::unit(Span::default()), ty.unreferenced());
+        Self { is_lvalue: matches!(ty.base, Base::Ref(_)), ..value }
+    }
+
     /// What the name of a variable or a field gives, which is declared as `ty`.
     pub fn variable(place: Expr, ty: CType<'a>) -> Self {
         match ty.referent() {

@@ -120,6 +120,18 @@ TRAIT(is_floating_point, 3, 3)
 TRAIT(is_arithmetic, 1, 3)
 #undef TRAIT
 
+template <class T> struct make_signed;
+template <class T> struct make_unsigned;
+#define SIGNS(T, Signed, Unsigned)                                                          \
+    template <> struct make_signed<T> { typedef Signed type; };                             \
+    template <> struct make_unsigned<T> { typedef Unsigned type; };
+#define BOTH(T) SIGNS(signed T, signed T, unsigned T) SIGNS(unsigned T, signed T, unsigned T)
+SIGNS(char, signed char, unsigned char) BOTH(char) BOTH(short) BOTH(int) BOTH(long) BOTH(long long)
+#undef BOTH
+#undef SIGNS
+template <class T> using make_signed_t = typename make_signed<T>::type;
+template <class T> using make_unsigned_t = typename make_unsigned<T>::type;
+
 template <class T> T&& declval();
 template <class A, class B> struct common_type { typedef decay_t<decltype(true ? declval<A>() : declval<B>())> type; };
 template <class A, class B> using common_type_t = typename common_type<A, B>::type;

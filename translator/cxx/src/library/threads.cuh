@@ -8,6 +8,10 @@ void __threadfence() { return __gridfold::fence(); }
 void __threadfence_block() { return __gridfold::fence(); }
 void __threadfence_system() { return __gridfold::fence(); }
 
+// A launch starts only once the one before it in its stream has ended.
+void cudaGridDependencySynchronize() {}
+void cudaTriggerProgrammaticLaunchCompletion() {}
+
 unsigned __lane() { return __gridfold::lane(); }
 unsigned __activemask() { return __gridfold::ballot(__gridfold::active_lanes(), true); }
 void __syncwarp(unsigned mask = 0xffffffff) { return __gridfold::warp_sync(mask); }
