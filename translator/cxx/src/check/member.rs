@@ -39,13 +39,10 @@ impl<'a> Checker<'a> {
             }
         }
         let scope = self.class_scope(class)?;
-        if self.is_whole(scope, name)
-            && self.cursor.is_identifier()
-            && name != "operator"
-            && self.lookup_in(scope, name).is_empty()
-        {
-            return missing(self)
-                .map_err(|error| if self.cursor.ahead(1) == "::" { fatal(error) } else { error });
+        let is_plain =
+            self.cursor.is_identifier() && name != "operator" && self.cursor.ahead(1) != "::";
+        if is_plain && self.is_whole(scope, name) && self.lookup_in(scope, name).is_empty() {
+            return missing(self);
         }
         match self.name_within(Some(scope))? {
             Named::Functions(overloads) => {

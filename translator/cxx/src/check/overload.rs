@@ -97,13 +97,13 @@ impl<'a> Checker<'a> {
             best = if self.is_better(&viable[at], &viable[best]) { at } else { best };
         }
         let best = (!viable.is_empty()).then(|| viable.remove(best));
-        // A function that is not understood might be the better one.
+        // A function that is not understood might be the better one. A host function is only
+        // followed to its launches, so there a wrong choice translates nothing wrongly.
+        let has_list = call.operands.iter().any(|operand| matches!(operand, Operand::List(..)));
         let is_unbeatable = |best: &Candidate| {
-            best.ranks.iter().all(|rank| rank.level == Level::Exact)
-                && call.operands.iter().all(|operand| !matches!(operand, Operand::List(..)))
-                && (self.decls[self.signatures[best.signature].decl].header.is_none()
-                    || !self.frame.is_evaluated
-                        && !self.is_on_device(self.signatures[best.signature].decl))
+            let id = self.signatures[best.signature].decl;
+            let is_exact = !has_list && best.ranks.iter().all(|rank| rank.level == Level::Exact);
+            is_exact && (self.decls[id].header.is_none() || !self.is_on_device(id))
         };
         if let Some(error) = unreadable.filter(|_| !best.as_ref().is_some_and(is_unbeatable)) {
             return Err(error);
