@@ -1,6 +1,6 @@
 //! Declarations inside a function.
 
-use gridfold_tree::{LocalId, Span, Stmt};
+use gridfold_tree::{ExprKind, LocalId, Span, Stmt};
 
 use super::scope::Entity;
 use super::specifier::Specifiers;
@@ -68,16 +68,17 @@ impl<'a> Checker<'a> {
     /// `union { … };`, whose fields are variables of the block.
     fn anonymous_union(&mut self, specifiers: Specifiers<'a>, stmts: &mut Vec<Stmt>) -> Result<()> {
         let whole = self.define("__union", specifiers, self.span(), stmts)?;
-        self.bind_fields(whole)
+        let is_local = matches!(whole.expr.kind, ExprKind::Local(_));
+        self.bind_fields(whole, is_local.then_some(self.frame.id))
     }
 
-    fn bind_fields(&mut self, whole: Value<'a>) -> Result<()> {
+    fn bind_fields(&mut self, whole: Value<'a>, frame: Option<u64>) -> Result<()> {
         let Some(class) = whole.ty.class() else { return Ok(()) };
         for (index, field) in self.layout(class)?.fields.iter().enumerate() {
             let value = self.select(whole.clone(), &[index])?;
             match field.name {
-                "" => self.bind_fields(value)?,
-                name => self.bind_local(name, value),
+                "" => self.bind_fields(value, frame)?,
+                name => self.bind(self.scope, name, Entity::Variable(value.into(), frame)),
             }
         }
         Ok(())
