@@ -11,7 +11,7 @@ use super::value::{Operand, Value, is_simple};
 use super::{Checker, PARENS};
 use crate::error::{Result, refuse, reject};
 use crate::syntax::{CONSTRUCTOR, Mark, Position};
-use crate::types::{Base, SignatureId};
+use crate::types::SignatureId;
 
 impl<'a> Checker<'a> {
     pub(super) fn arguments(&mut self) -> Result<Vec<Operand<'a>>> {
@@ -78,13 +78,8 @@ impl<'a> Checker<'a> {
             let cause = format!("`{}` is deleted", self.function_name(id));
             return reject(span, cause, "call another function");
         } else if !self.frame.is_evaluated && !signature.result.is_pattern() {
-            let is_lvalue = matches!(signature.result.base, Base::Ref(_));
-            let is_expiring = matches!(signature.result.base, Base::RvalueRef(_));
-            return Ok(Value {
-                is_lvalue,
-                is_expiring,
-                ..self.placeholder(signature.result, span)?
-            });
+            let expr = self.placeholder(signature.result, span)?.expr;
+            return Ok(Value { expr, ..Value::stand_in(signature.result) });
         } else if decl.marks.has(Mark::Global) || signature.is_variadic {
             return refuse(
                 span,

@@ -123,10 +123,10 @@ impl<'a> Checker<'a> {
         target: CType<'a>,
         conversions: Conversions,
     ) -> Result<Value<'a>> {
-        match self
-            .lender(&value, target, conversions)?
-            .filter(|_| self.base_path(value.ty, target).is_none())
-        {
+        if self.base_path(value.ty, target).is_some() {
+            return Ok(value);
+        }
+        match self.lender(&value, target, conversions)? {
             Some(function) => {
                 let span = value.span();
                 self.call(function, Receiver::Object, vec![value.into()], span)

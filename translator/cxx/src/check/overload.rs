@@ -156,22 +156,17 @@ impl<'a> Checker<'a> {
         let mut ranks = Vec::new();
         for object in object {
             ranks.push(match (object.value(), found.object) {
-                (Some(value), Some(wanted)) => {
-                    wanted.cv.covers(value.ty.cv).then(|| Rank::of_object(wanted.cv))
-                }
-                _ => Some(Level::Exact.into()),
+                (Some(value), Some(wanted)) if !wanted.cv.covers(value.ty.cv) => return Ok(None),
+                (Some(_), Some(wanted)) => Rank::of_object(wanted.cv),
+                _ => Level::Exact.into(),
             });
         }
-        for (at, arg) in args.iter().enumerate() {
-            if ranks.iter().any(Option::is_none) {
-                break;
-            }
-            ranks.push(match found.params.get(at) {
-                Some(param) => self.rank(arg, param.ty, call.conversions)?,
-                None => Some(Level::Ellipsis.into()),
-            });
+        for (arg, param) in args.iter().zip(found.params) {
+            let Some(rank) = self.rank(arg, param.ty, call.conversions)? else { return Ok(None) };
+            ranks.push(rank);
         }
-        Ok(ranks.into_iter().collect::<Option<_>>().map(|ranks| Candidate { signature, ranks }))
+        ranks.resize(call.operands.len(), Level::Ellipsis.into());
+        Ok(Some(Candidate { signature, ranks }))
     }
 
     /// The instance of a function that these arguments call, if they let it be deduced.

@@ -98,7 +98,8 @@ impl<'a> Value<'a> {
     /// Like [`Self::result`], but only its type and category mean anything.
     pub fn stand_in(ty: CType<'a>) -> Self {
         let value = Self::rvalue(Expr::unit(Span::default()), ty.unreferenced());
-        Self { is_lvalue: matches!(ty.base, Base::Ref(_)), ..value }
+        let is_expiring = matches!(ty.base, Base::RvalueRef(_));
+        Self { is_lvalue: matches!(ty.base, Base::Ref(_)), is_expiring, ..value }
     }
 
     /// What the name of a variable or a field gives, which is declared as `ty`.
