@@ -31,6 +31,30 @@ fn memory_can_be_read_as_another_type() {
 }
 
 #[gpu_device]
+struct Fragment<'a> {
+    from: &'a [u32],
+    words: [u32; 2],
+}
+
+#[gpu_kernel]
+fn bytes_of_a_field(x: &[u32], out: &mut [u32]) {
+    let t = thread_idx().x;
+    let mut fragment = Fragment { from: x, words: [x[0], x[1]] };
+    cast_slice_mut::<u16>(&mut fragment.words)[t / 2] ^= 0x100;
+    out[t] = cast_slice::<u8>(&fragment.words)[t] as u32 + fragment.from[2];
+}
+
+#[test]
+fn an_array_beside_a_reference_can_be_read_as_another_type() {
+    on_each_device(|stream| {
+        let (x, mut out) = (stream.upload(&[0x0403_0201, 0x0807_0605, 10])?, stream.zeros(8)?);
+        bytes_of_a_field::launch(stream, Launch::new(1, 8), &x, &mut out)?;
+        assert_same(&stream.download(&out)?, &[11, 13, 13, 15, 15, 17, 17, 19]);
+        Ok(())
+    });
+}
+
+#[gpu_device]
 #[derive(Clone, Copy, Debug, PartialEq, Plain)]
 struct Sample {
     tag: u8,

@@ -9,10 +9,10 @@ use std::rc::Rc;
 use gridfold_core::ir::{AllocId, BinaryOp, CompareOp, Const, Space};
 
 use super::facts::ObjectId;
-use super::layout::{Kind, Part, holds_pointer, matching};
+use super::layout::{Kind, Part, holds_pointer, matching, overlapping};
 use super::object::Home;
 use super::place::Place;
-use super::pointer::{Extent, Pointer};
+use super::pointer::{Extent, Pointer, Shape};
 use super::{Flow, Leaf, Lowerer};
 use crate::Ty;
 
@@ -79,7 +79,7 @@ impl Lowerer<'_> {
         let (pointer, wanted) = (&place.pointer, self.parts(ty)?);
         let Some(extent) = self.extent_of(id, home, pointer)? else {
             let read = |this: &mut Self, offset| this.read((id, home), pointer, offset, &wanted);
-            return self.each_offset(pointer, home.parts(), &wanted, read);
+            return self.each_offset(pointer, home.parts(), ty, read);
         };
         let parts = self.parts(&extent.ty)?;
         let alloc = match self.constants(id, home, &extent, &parts) {
@@ -131,7 +131,7 @@ impl Lowerer<'_> {
             let write = |this: &mut Self, offset| {
                 this.write_parts((id, home), pointer, offset, (&given, value)).map(|()| Vec::new())
             };
-            return self.each_offset(pointer, home.parts(), &given, write).map(drop);
+            return self.each_offset(pointer, home.parts(), ty, write).map(drop);
         };
         match self.move_to_memory(id, &extent)? {
             Some(alloc) => self.store_memory(alloc, &extent.relative(place), ty, value),
@@ -139,29 +139,45 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Branches on the offset, over each one at which the object has parts like those `wanted`.
+    /// The offsets among the parts at which the pointer may find a `ty`.
+    fn offsets(&mut self, shape: &Shape, parts: &[Part], ty: &Ty) -> Flow<Vec<u64>> {
+        self.spend(parts.len() as u64 * 4)?;
+        let (wanted, size) = (self.parts(ty)?, self.size(ty));
+        let is_possible = |&offset: &u64| {
+            (i128::from(offset) - i128::from(shape.bytes)) % i128::from(shape.unit) == 0
+        };
+        if shape.is_retyped && !holds_pointer(&wanted) {
+            let end = parts.last().map_or(0, |last| last.offset + last.size());
+            self.spend(end)?;
+            let is_data = |&at: &u64| !holds_pointer(&parts[overlapping(parts, at..at + size)]);
+            return Ok((0..end).filter(is_possible).filter(is_data).collect());
+        }
+        let starts = parts.iter().filter_map(|part| part.offset.checked_sub(wanted[0].offset));
+        Ok(starts
+            .filter(is_possible)
+            .filter(|&at| matching(parts, at, &wanted).is_some())
+            .collect())
+    }
+
+    /// Branches on the pointer's offset among the parts, where it accesses a `ty`.
     fn each_offset(
         &mut self,
         pointer: &Pointer,
         parts: &[Part],
-        wanted: &[Part],
+        ty: &Ty,
         mut work: impl FnMut(&mut Self, u64) -> Flow,
     ) -> Flow {
-        self.spend(parts.len() as u64 * 4)?;
-        let (unit, mut result) = (i128::from(pointer.shape.unit), Vec::new());
+        let (shape, mut result) = (&pointer.shape, Vec::new());
         let mut found = self.constant(false);
-        for offset in parts.iter().filter_map(|part| part.offset.checked_sub(wanted[0].offset)) {
-            let moved = i128::from(offset) - i128::from(pointer.shape.bytes);
-            if moved % unit == 0 && matching(parts, offset, wanted).is_some() {
-                let here = self.compare_int(CompareOp::Eq, pointer.index, moved / unit);
-                found = self.binary(BinaryOp::Or, found, here);
-                let arm = |this: &mut Self, here| {
-                    if here { work(this, offset) } else { Ok(result.clone()) }
-                };
-                result = self.branch(here, arm)?;
-            }
+        for offset in self.offsets(shape, parts, ty)? {
+            let index = (i128::from(offset) - i128::from(shape.bytes)) / i128::from(shape.unit);
+            let here = self.compare_int(CompareOp::Eq, pointer.index, index);
+            found = self.binary(BinaryOp::Or, found, here);
+            let arm =
+                |this: &mut Self, here| if here { work(this, offset) } else { Ok(result.clone()) };
+            result = self.branch(here, arm)?;
         }
-        if !pointer.shape.in_bounds {
+        if !shape.in_bounds || shape.is_retyped {
             self.assert(found, "a variable that holds pointers is accessed as another type");
         }
         Ok(result)

@@ -34,7 +34,8 @@ impl<'a> Lowerer<'a> {
             ExprKind::Static(id) => this.static_place(*id, expr),
             ExprKind::Deref(pointer) => this.pointer(pointer).map(Place::from),
             ExprKind::Field(base, field) => {
-                let place = this.place(base)?;
+                let mut place = this.place(base)?;
+                place.pointer.shape.is_retyped |= this.program.structs.is_union(&base.ty);
                 Ok(place.after(this.program.structs.fields(&base.ty)[*field].offset))
             }
             ExprKind::Index(base, index) => this.element(base, index, false),
@@ -166,6 +167,7 @@ impl<'a> Lowerer<'a> {
             self.enter_array(&mut pointer, old);
         } else if old != new {
             pointer.shape.array = None;
+            pointer.shape.is_retyped |= old.flattened().0 != new.flattened().0;
         }
         match (from, to) {
             (Ty::Slice(..), Ty::Slice(..)) if old == new => {}

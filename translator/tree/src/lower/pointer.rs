@@ -39,6 +39,8 @@ pub struct Shape {
     pub in_bounds: bool,
     /// The outermost array without pointers that it was taken from, and so stays in while in bounds.
     pub array: Option<Rc<Extent>>,
+    /// Whether it may see its object's bytes as another type, by a cast or through a union.
+    pub is_retyped: bool,
 }
 
 /// A stretch of an object.
@@ -81,7 +83,8 @@ impl Shape {
         let align = |shape: &Self| shape.align.min(alignment_of(shape.bytes.abs_diff(bytes)));
         let (align, in_bounds) = (align(self).min(align(other)), self.in_bounds && other.in_bounds);
         let array = self.array.clone().filter(|_| self.array == other.array);
-        Self { objects: objects.into(), unit, bytes, align, in_bounds, array }
+        let is_retyped = self.is_retyped || other.is_retyped;
+        Self { objects: objects.into(), unit, bytes, align, in_bounds, array, is_retyped }
     }
 
     /// The shape, given that the pointer leads into that object.
@@ -108,9 +111,9 @@ impl Shape {
 impl Lowerer<'_> {
     /// A pointer to the start of an object.
     pub(super) fn start_of(&mut self, object: ObjectId, align: u64) -> Pointer {
-        let in_bounds = object != ObjectId::NULL;
+        let (objects, in_bounds) = ([object].into(), object != ObjectId::NULL);
         let shape =
-            Shape { objects: [object].into(), unit: 0, bytes: 0, align, in_bounds, array: None };
+            Shape { objects, unit: 0, bytes: 0, align, in_bounds, array: None, is_retyped: false };
         Pointer { shape, tag: self.constant(object.0), index: self.constant(0u64), len: None }
     }
 
