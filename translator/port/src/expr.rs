@@ -152,7 +152,14 @@ impl Body<'_, '_> {
         if self.is_atomic(place) {
             return format!("atomic_load({})", self.reference(place, Mutability::Const));
         }
-        let text = self.place(place, Access::Read);
+        let mut text = self.place(place, Access::Read);
+        // No atomic is this narrow, and a plain read could be moved out of a loop that waits on it.
+        if is_volatile(place)
+            && owner(place).is_none()
+            && self.file.program.structs.size(&place.ty) < 4
+        {
+            text = format!("({{ thread_fence(); {text} }})");
+        }
         if self.holds_byte(place) { format!("({text} != 0)") } else { text }
     }
 

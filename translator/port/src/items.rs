@@ -117,10 +117,13 @@ impl<'a> File<'a> {
                 .for_each(|id| *users.entry(id).or_default() += 1);
             let name = match (receiver(function), constructed(function)) {
                 _ if id == program.kernel => continue,
-                (Some(owner), _) => {
-                    methods.entry(owner).or_default().take(unqualified(&function.name))
+                (Some(owner), _) => methods
+                    .entry(owner)
+                    .or_insert_with(Names::of_methods)
+                    .take(unqualified(&function.name)),
+                (_, Some(owner)) => {
+                    methods.entry(owner).or_insert_with(Names::of_methods).take("new")
                 }
-                (_, Some(owner)) => methods.entry(owner).or_default().take("new"),
                 _ => self.value_names.take(&function.name),
             };
             self.functions.insert(id, name);

@@ -18,6 +18,22 @@ pub fn macro_call(name: &str, args: &[String]) -> String {
     format!("__macro_{name}({});", args.join(", "))
 }
 
+/// An expression that Rust does not take for a place, as it would what is left of `-(-x)`.
+pub fn as_value(text: String) -> String {
+    fn is_place(expr: &Expr) -> bool {
+        match expr {
+            Expr::Paren(inner) => is_place(&inner.expr),
+            Expr::Unary(unary) => matches!(unary.op, syn::UnOp::Deref(_)),
+            _ => matches!(expr, Expr::Path(_) | Expr::Field(_) | Expr::Index(_)),
+        }
+    }
+    if syn::parse_str(&text).is_ok_and(|expr| is_place(&expr)) {
+        format!("({{ {text} }})")
+    } else {
+        text
+    }
+}
+
 pub fn lay_out(text: &str, comments: &[String]) -> syn::Result<String> {
     let mut file = syn::parse_file(text)?;
     Parentheses.visit_file_mut(&mut file);

@@ -13,6 +13,10 @@ const RESERVED: &str = "_ abstract as async await become box break const continu
     atomic_add atomic_sub atomic_min atomic_max atomic_and atomic_or atomic_xor atomic_swap \
     atomic_cas atomic_inc atomic_dec atomic_load atomic_store mul_high_u64 mul_high_i64";
 
+/// The methods of std's traits that every printed struct has.
+const TRAIT_METHODS: &str =
+    "clone clone_from clone_into to_owned into try_into borrow borrow_mut type_id";
+
 const OPERATORS: &[(&str, &str)] = &[
     ("+=", "add_assign"),
     ("-=", "sub_assign"),
@@ -54,6 +58,13 @@ impl Default for Names {
 }
 
 impl Names {
+    /// For a struct's methods, which a call might otherwise find in a trait that it has.
+    pub fn of_methods() -> Self {
+        let mut names = Self::default();
+        names.0.extend(TRAIT_METHODS.split_whitespace().map(String::from));
+        names
+    }
+
     /// Takes the name if it is free, and otherwise one like it.
     pub fn take(&mut self, wanted: &str) -> String {
         let base = identifier(wanted);

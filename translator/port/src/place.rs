@@ -6,6 +6,7 @@ use gridfold_tree::{Expr, ExprKind, Storage, Ty, Type};
 use crate::expr::constant;
 use crate::function::{Body, Form, Variable, owner};
 use crate::intrinsic::launch_value;
+use crate::layout::as_value;
 use crate::stmt::if_else;
 use crate::types::{ampersand, cursor_names, literal};
 
@@ -151,7 +152,8 @@ impl Body<'_, '_> {
                     self.integer(index, "usize")
                 ),
             },
-            _ => self.stored(place, true),
+            _ if constant(place).is_some() => self.stored(place, true),
+            _ => as_value(self.stored(place, true)),
         }
     }
 

@@ -62,6 +62,15 @@ fn ported_awkward_kernels_mean_what_the_host_compiler_makes_of_the_originals() {
 }
 
 #[test]
+fn a_wait_on_a_narrow_volatile_flag_reads_it_each_time() {
+    let source = "__global__ void k(volatile char* flag) { while (!*flag) {} }";
+    let project = Project::new(&[]);
+    project.write("wait.cu", source);
+    let text = std::fs::read_to_string(&port(&project, &[project.path("wait.cu")])[0]).unwrap();
+    assert!(text.split_once("while").unwrap().1.contains("thread_fence();"), "{text}");
+}
+
+#[test]
 fn the_port_keeps_names_and_comments() {
     let project = Project::new(&[]);
     let ported = port(&project, &[fixtures().join("port/blur.cu")]);
