@@ -127,9 +127,9 @@ pub struct Preprocessor {
 
 #[derive(Args)]
 pub struct RunOptions {
-    /// The .rs, .cu or .cuh file that defines the kernel
+    /// The .rs, .cu, .cuh or C++ file that defines the kernel
     pub file: PathBuf,
-    /// The kernel, with its generic arguments if it has any
+    /// The kernel, with its generic arguments if it has any. NAME@LINE picks an overload
     #[arg(long, value_name = "NAME")]
     pub kernel: String,
     /// cpu, check, cuda, accel, or another name from `translate devices`

@@ -2,6 +2,7 @@
 
 mod cargo;
 mod cuda;
+mod load;
 mod modules;
 mod rust;
 mod scan;
@@ -13,8 +14,9 @@ use gridfold_core::diagnostic::{Diagnostic, Severity};
 use gridfold_core::ir::{self, FileId, Span, Table};
 use gridfold_tree::Program;
 
+pub use self::load::load;
+use crate::Failure;
 use crate::failure::BUG;
-use crate::{Failure, report};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -81,44 +83,6 @@ pub fn search(files: &[PathBuf], options: &Options, found: &mut dyn FnMut(Found)
     };
     rust::search(&written_in(Language::Rust), options, found);
     cuda::search(&written_in(Language::Cuda), files, options, found);
-}
-
-/// The one kernel in `file` that is called `name`. Its warnings go to standard error.
-pub fn load(file: &Path, name: &str, options: &Options) -> Result<ir::Kernel, Failure> {
-    std::fs::metadata(file).map_err(|error| Failure::usage_of(file, error))?;
-    Language::of(file).ok_or_else(|| Failure::usage_of(file, "not a .rs, .cu or .cuh file"))?;
-    let definitions = |only: Option<&str>| {
-        let options = Options { only: only.map(str::to_owned), ..options.clone() };
-        let (mut kernels, mut failure) = (Vec::new(), None);
-        search(&[file.to_owned()], &options, &mut |found| match found {
-            Found::Kernel(definition) => kernels.push(definition),
-            Found::Unreadable(path, cause) => failure = Some(Failure::usage_of(&path, cause)),
-            Found::Progress(_) => {}
-        });
-        failure.map_or(Ok(kernels), Err)
-    };
-    let list = |names: Vec<&str>| format!("`{}`", names.join("`, `"));
-    let full_names = |all: &[Definition]| list(all.iter().map(|it| &*it.full_name).collect());
-    let mut matches = definitions(Some(name))?;
-    if matches.iter().any(|it| it.full_name == split_name(name).0) {
-        matches.retain(|it| it.full_name == split_name(name).0);
-    }
-    let cause = match &matches[..] {
-        [Definition { instances, .. }] => match &instances[..] {
-            [instance] => return instance.lower(&mut |it| report::say(&report::render(it))),
-            _ => {
-                let programs = instances.iter().filter_map(|it| it.program.as_ref().ok());
-                let names = list(programs.map(|program| &*program.name).collect());
-                format!("`{name}` is generic: choose one of {names}")
-            }
-        },
-        [] => match &definitions(None)?[..] {
-            [] => "there are no kernels in this file".to_owned(),
-            all => format!("there is no kernel `{name}`, only {}", full_names(all)),
-        },
-        several => format!("several kernels are called `{name}`: {}", full_names(several)),
-    };
-    Err(Failure::usage_of(file, cause))
 }
 
 /// `gemm` and `<f32, 128>`.

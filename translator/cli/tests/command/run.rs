@@ -103,8 +103,31 @@ fn a_kernel_is_chosen_by_name_module_and_arguments() {
     assert!(run("generic<5>").succeeds().ends_with("[5]\n"));
     assert!(run("b::twin").succeeds().ends_with("[20]\n"));
     run("generic").fails(2, "choose one of `generic<1>`, `generic<2>`");
-    run("twin").fails(2, "`a::twin`, `b::twin`");
+    run("twin").fails(2, "`a::twin@4`, `b::twin@5`");
     run("other").fails(2, "there is no kernel `other`, only `generic`");
+}
+
+#[test]
+fn every_cuda_kernel_can_be_named_as_it_is_listed() {
+    let source = "enum Mode { Plain, Double };
+        __global__ void k(int* x) { *x = 1; }
+        __global__ void k(float* x) { *x = 2; }
+        template <int N> __device__ int constant() { return N; }
+        template <Mode M, int (*F)()> __global__ void k(int* x) { *x = (M + 1) * F(); }
+        void launch(int* x) {
+            k<Double, constant<3>><<<1, 1>>>(x);
+            k<Double, constant<4>><<<1, 1>>>(x);
+        }";
+    let project = Project::new(&[("kernels.hpp", source)]);
+    let run = |name: &str| {
+        let words = "run kernels.hpp --device check --grid 1 --block 1 --kernel";
+        Outcome::of(project.command(words).args([name, "zeros:1"]))
+    };
+    run("k").fails(2, "choose one of `k@2`, `k@3`, `k@5`");
+    run("k@4").fails(2, "no kernel `k` is at line 4");
+    assert_eq!(run("k@3").succeeds(), "x: [f32; 1] = [2.0]\n");
+    run("k@5").fails(2, "choose one of `k<1, constant<3>>`, `k<1, constant<4>>`");
+    assert_eq!(run("k<1, constant<4>>").succeeds(), "x: [i32; 1] = [8]\n");
 }
 
 #[test]

@@ -9,7 +9,7 @@ use gridfold_tree::{Checks, FloatMode, Program};
 use super::Checker;
 use super::name::Named;
 use crate::error::{Result, refuse};
-use crate::syntax::{DeclKind, Mark};
+use crate::syntax::{Decl, DeclKind, Mark};
 use crate::token::spell;
 use crate::types::{DeclId, SignatureId};
 use crate::unit::{Found, Instance};
@@ -85,9 +85,10 @@ impl<'a> Checker<'a> {
             let spelled = spell(&self.cursor.tokens[request.start..args]).replace(' ', "");
             if spelled == name || spelled == decl.name {
                 let args = self.read_apart(args, decl.scope, Self::template_args);
-                instances.push(args.and_then(|args| {
+                let read = args.and_then(|args| {
                     self.signature(id, &Vec::from_iter(args.into_iter().map(Some)))
-                }));
+                });
+                instances.push(read.or_else(|error| self.launched_as(id, &request).ok_or(error)));
             }
         }
         instances.extend(
@@ -105,6 +106,19 @@ impl<'a> Checker<'a> {
         instances
     }
 
+    /// The launched instance whose name the request repeats. A name is not always valid C++: it
+    /// has numbers for enumerators, and may leave out namespaces.
+    fn launched_as(&mut self, id: DeclId, request: &Decl<'a>) -> Option<SignatureId> {
+        let decl = self.decls[id];
+        let asked = spell(&self.cursor.tokens[request.args?..request.end]).replace([' ', ';'], "");
+        let launched = self.launched_instances([decl.name].into_iter().collect());
+        launched.into_iter().find(|&instance| {
+            let instance = &self.signatures[instance];
+            self.decls[instance.decl].at == decl.at
+                && self.instance_name("", instance.args).replace(' ', "") == asked
+        })
+    }
+
     fn instance(
         &mut self,
         id: DeclId,
@@ -117,7 +131,7 @@ impl<'a> Checker<'a> {
             name = self.instance_name(&name, self.signatures[signature].args);
         }
         if let Some((start, end)) = decl.args.zip(decl.params) {
-            name += &spell(&self.cursor.tokens[start..end]);
+            name += &spell(&self.cursor.tokens[start..end]).replace(" >", ">");
         }
         self.reset();
         let program = signature.and_then(|signature| {

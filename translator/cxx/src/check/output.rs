@@ -271,7 +271,10 @@ impl<'a> Checker<'a> {
             Arg::Type(ty) => self.type_name(ty).chars().take(120).collect(),
             Arg::Value(value, ty) if ty == Number::Bool.into() => value.to_string(),
             Arg::Value(value, _) => value.as_int().to_string(),
-            Arg::Function(function) => self.decls[self.signatures[function].decl].name.into(),
+            Arg::Function(function) => {
+                let function = &self.signatures[function];
+                self.instance_name(self.decls[function.decl].name, function.args)
+            }
             Arg::Template(template) => self.decls[template].name.into(),
             Arg::Param(_) | Arg::Pack(_) | Arg::Repeated(..) => "auto".into(),
         };
