@@ -50,6 +50,10 @@ impl Body<'_, '_> {
             let (placeholder, exact) = placeholder(gap);
             (text, is_exact) = (text + &placeholder + &escaped(after), is_exact && exact);
             values.push(match &arg.kind {
+                _ if gap.style == Style::CString => {
+                    let cause = "a Rust kernel cannot print the text that a pointer leads to";
+                    self.file.refuse(arg.span, cause, "put the text in the format")
+                }
                 ExprKind::Cast(single) if single.ty == Ty::F32 && arg.ty == Ty::F64 => {
                     self.expr(single, true)
                 }

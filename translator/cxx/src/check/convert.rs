@@ -136,6 +136,14 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn mismatch<T>(&self, from: CType<'a>, to: CType<'a>, span: Span) -> Result<T> {
+        if let (Base::Function(_), Base::Function(_)) = (from.base, to.base) {
+            let cause = "one pointer cannot be made to hold different functions";
+            return refuse(
+                span,
+                cause,
+                "call each in a branch of its own, or choose with `if constexpr`",
+            );
+        }
         let cause =
             format!("`{}` does not convert to `{}`", self.type_name(from), self.type_name(to));
         reject(span, cause, "pass a value of that type")

@@ -6,7 +6,7 @@ use gridfold_tree::{Expr, ExprKind, Format, Span, Stmt, Ty};
 use super::Checker;
 use super::value::Value;
 use crate::error::{Result, refuse};
-use crate::types::Number;
+use crate::types::{CType, Number};
 
 impl<'a> Checker<'a> {
     /// The arguments of a `printf`. As in CUDA, its value is their number.
@@ -18,21 +18,20 @@ impl<'a> Checker<'a> {
         while self.cursor.eat(",") {
             count += 1;
             let gap = format.gaps.get(args.len()).copied();
-            if gap.is_some_and(|gap| gap.style == Style::CString) {
-                if !self.starts_string() {
-                    return refuse(
-                        self.span(),
-                        "`%s` prints only string literals",
-                        "print the characters with `%c`",
-                    );
-                }
+            let is_text = gap.is_some_and(|gap| gap.style == Style::CString);
+            if is_text && self.starts_string() {
                 format.fill(args.len(), &String::from_utf8_lossy(&self.string()?));
                 continue;
             }
             let value = self.assignment()?;
             match (gap, self.number_of(value.ty)) {
                 (None, _) => extra.push(Stmt::Expr(value.discarded())),
-                (Some(gap), Some(number)) if gap.ty.is_float() != number.is_integer() => {
+                (Some(_), None) if is_text && self.is_text(value.ty) => {
+                    args.push(self.read(value).expr);
+                }
+                (Some(gap), Some(number))
+                    if !is_text && gap.ty.is_float() != number.is_integer() =>
+                {
                     args.push(self.read(value).expr.cast(gap.ty.into()));
                 }
                 _ => {
@@ -41,7 +40,7 @@ impl<'a> Checker<'a> {
                     return refuse(
                         value.span(),
                         cause,
-                        "use `%d` for integers and `%f` for floats",
+                        "use `%d` for integers, `%f` for floats and `%s` for text",
                     );
                 }
             }
@@ -52,5 +51,10 @@ impl<'a> Checker<'a> {
         let print = Expr::new(ExprKind::Print(format, args), Ty::unit(), span);
         extra.push(Stmt::Expr(print));
         Ok(Value::rvalue(Expr::block(extra, Some(Expr::constant(count, span)), span), Number::Int))
+    }
+
+    fn is_text(&self, ty: CType<'a>) -> bool {
+        let element = ty.decayed(self.arena).pointee().and_then(|to| self.number_of(to));
+        element.is_some_and(|number| number.scalar().size() == 1 && number != Number::Bool)
     }
 }

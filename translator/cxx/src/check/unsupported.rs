@@ -54,11 +54,6 @@ const FEATURES: &[(&str, &str, &str)] = &[
         "use two 64-bit halves, and `__umul64hi`",
     ),
     (
-        "erfinv erfcinv normcdfinv lgamma tgamma",
-        "this special function is supported only for `float`",
-        "add an `f` to its name",
-    ),
-    (
         "new delete malloc free alloca",
         "kernels cannot allocate",
         "use a fixed-size array, or pass a buffer",

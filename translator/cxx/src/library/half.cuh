@@ -7,19 +7,21 @@
     H __h##name##_sat(H a, H b) { return __saturatef(a op b); }                             \
     BOTH(H2, __h##name##2, __h##name)                                                       \
     BOTH(H2, __h##name##2_rn, __h##name)                                                    \
+    BOTH(H2, __h##name##2_sat, __h##name##_sat)                                             \
     BOTH(H2, operator op, __h##name)                                                        \
     H2 operator op##=(H2& a, H2 b) { return a = a op b; }
-#define COMPARISON(H, H2, name, op)                                                         \
-    bool __h##name(H a, H b) { return a op b; }                                             \
-    bool __hb##name##2(H2 a, H2 b) { return a.x op b.x && a.y op b.y; }                     \
+#define COMPARISON(H, H2, name, holds)                                                      \
+    bool __h##name(H a, H b) { return holds; }                                              \
+    bool __hb##name##2(H2 a, H2 b) { return __h##name(a.x, b.x) && __h##name(a.y, b.y); }   \
+    unsigned __h##name##2_mask(H2 a, H2 b) { return 0xffffu * __h##name(a.x, b.x) | 0xffff0000 * __h##name(a.y, b.y); } \
     BOTH(H2, __h##name##2, (H)__h##name)
+// A comparison, and the form of its opposite that holds for NaN.
+#define UNORDERED(H, H2, name, opposite, holds) COMPARISON(H, H2, name, holds) COMPARISON(H, H2, opposite##u, !(holds))
+#define FUSED(H2, form)                                                                     \
+    H2 __hfma2##form(H2 a, H2 b, H2 c) { return {__hfma##form(a.x, b.x, c.x), __hfma##form(a.y, b.y, c.y)}; }
 #define FUNCTION(H, H2, name)                                                               \
     H h##name(H x) { return name##f(x); }                                                   \
     H2 h2##name(H2 a) { return {h##name(a.x), h##name(a.y)}; }
-#define INTEGER(H, h, name, T)                                                              \
-    H __##name##2##h##_rn(T x) { return x; }                                                \
-    T __##h##2##name##_rn(H x) { return rintf(x); }                                         \
-    T __##h##2##name##_rz(H x) { return x; }
 
 #define HALF(H, H2, h)                                                                      \
     struct H##_raw {                                                                        \
@@ -29,17 +31,11 @@
     struct alignas(4) H2 { H x, y; };                                                       \
     float __##h##2float(H x) { return x; }                                                  \
     H __float2##h(float x) { return x; }                                                    \
-    H __float2##h##_rn(float x) { return x; }                                               \
     H __double2##h(double x) { return x; }                                                  \
     short __##h##_as_short(H x) { return __gridfold::bitcast<short>(x); }                   \
     ushort __##h##_as_ushort(H x) { return __gridfold::bitcast<ushort>(x); }                \
     H __short_as_##h(short x) { return __gridfold::bitcast<H>(x); }                         \
     H __ushort_as_##h(ushort x) { return __gridfold::bitcast<H>(x); }                       \
-    H __float2##h##_rz(float x) {                                                           \
-        H nearest = x;                                                                      \
-        return __ushort_as_##h(__##h##_as_ushort(nearest) - (fabsf(nearest) > fabsf(x)));   \
-    }                                                                                       \
-    INTEGER(H, h, int, int) INTEGER(H, h, uint, unsigned)                                   \
     H2 make_##h##2(H x, H y) { return {x, y}; }                                             \
     H2 __halves2##h##2(H x, H y) { return {x, y}; }                                         \
     H2 __floats2##h##2_rn(float x, float y) { return {x, y}; }                              \
@@ -60,7 +56,7 @@
     ARITHMETIC(H, H2, mul, *) ARITHMETIC(H, H2, div, /)                                     \
     BOTH(H2, __h2div, __hdiv)                                                               \
     H __hfma(H a, H b, H c) { return fma((double)a, (double)b, (double)c); }                \
-    H2 __hfma2(H2 a, H2 b, H2 c) { return {__hfma(a.x, b.x, c.x), __hfma(a.y, b.y, c.y)}; } \
+    H2 operator+(H2 a) { return a; }                                                        \
     H __hneg(H x) { return -x; }                                                            \
     H __habs(H x) { return __gridfold::abs(x); }                                            \
     H __hmin(H a, H b) { return __gridfold::min(a, b); }                                    \
@@ -69,10 +65,23 @@
     H2 operator-(H2 a) { return {-a.x, -a.y}; }                                             \
     H2 __habs2(H2 a) { return {__habs(a.x), __habs(a.y)}; }                                 \
     BOTH(H2, __hmin2, __hmin) BOTH(H2, __hmax2, __hmax)                                     \
-    COMPARISON(H, H2, eq, ==) COMPARISON(H, H2, lt, <) COMPARISON(H, H2, le, <=)            \
-    COMPARISON(H, H2, gt, >) COMPARISON(H, H2, ge, >=)                                      \
-    bool __hne(H a, H b) { return a < b || a > b; }                                         \
-    bool __hneu(H a, H b) { return a != b; }                                                \
+    UNORDERED(H, H2, eq, ne, a == b) UNORDERED(H, H2, ne, eq, a < b || a > b)               \
+    UNORDERED(H, H2, lt, ge, a < b) UNORDERED(H, H2, le, gt, a <= b)                        \
+    UNORDERED(H, H2, gt, le, a > b) UNORDERED(H, H2, ge, lt, a >= b)                        \
+    bool operator==(H2 a, H2 b) { return __hbeq2(a, b); }                                   \
+    bool operator!=(H2 a, H2 b) { return __hbneu2(a, b); }                                  \
+    bool operator<(H2 a, H2 b) { return __hblt2(a, b); }                                    \
+    bool operator<=(H2 a, H2 b) { return __hble2(a, b); }                                   \
+    bool operator>(H2 a, H2 b) { return __hbgt2(a, b); }                                    \
+    bool operator>=(H2 a, H2 b) { return __hbge2(a, b); }                                   \
+    H __hmin_nan(H a, H b) { return a != a || b != b ? a + b : __hmin(a, b); }              \
+    H __hmax_nan(H a, H b) { return a != a || b != b ? a + b : __hmax(a, b); }              \
+    BOTH(H2, __hmin2_nan, __hmin_nan) BOTH(H2, __hmax2_nan, __hmax_nan)                     \
+    H __hfma_sat(H a, H b, H c) { return __saturatef(__hfma(a, b, c)); }                    \
+    H __hfma_relu(H a, H b, H c) { return __hmax_nan(__hfma(a, b, c), 0); }                 \
+    FUSED(H2, ) FUSED(H2, _sat) FUSED(H2, _relu)                                            \
+    H2 __hcmadd(H2 a, H2 b, H2 c) { return __hfma2({-a.y, a.y}, {b.y, b.x}, __hfma2({a.x, a.x}, b, c)); } \
+    H2 __hisnan2(H2 a) { return __hneu2(a, a); }                                            \
     bool __hisnan(H x) { return isnan((float)x); }                                          \
     int __hisinf(H x) { return isinf((float)x) ? copysignf(1, x) : 0; }                     \
     H hrcp(H x) { return 1 / (float)x; }                                                    \
@@ -80,7 +89,7 @@
     FUNCTION(H, H2, sqrt) FUNCTION(H, H2, rsqrt) FUNCTION(H, H2, exp) FUNCTION(H, H2, exp2) \
     FUNCTION(H, H2, log) FUNCTION(H, H2, log2) FUNCTION(H, H2, log10) FUNCTION(H, H2, sin)  \
     FUNCTION(H, H2, cos) FUNCTION(H, H2, tanh) FUNCTION(H, H2, floor) FUNCTION(H, H2, ceil) \
-    FUNCTION(H, H2, trunc) FUNCTION(H, H2, rint)                                            \
+    FUNCTION(H, H2, trunc) FUNCTION(H, H2, rint) FUNCTION(H, H2, exp10)                     \
     H atomicAdd(H* address, H value) {                                                      \
         return __atomic_half_word(address, [=](H old) { return old + value; });             \
     }                                                                                       \
@@ -97,8 +106,9 @@ typedef __nv_bfloat16 nv_bfloat16;
 typedef __nv_bfloat162 nv_bfloat162;
 
 #undef HALF
-#undef INTEGER
+#undef UNORDERED
 #undef FUNCTION
+#undef FUSED
 #undef COMPARISON
 #undef ARITHMETIC
 #undef BOTH

@@ -1,4 +1,4 @@
-// Intrinsics on one thread's values: bits, conversions, rounding, and loads with cache hints.
+// Intrinsics on one thread's values: bits, unfused arithmetic, and loads with cache hints.
 
 typedef long long __i64;
 typedef unsigned long long __u64;
@@ -45,47 +45,6 @@ unsigned __byte_perm(unsigned x, unsigned y, unsigned selector) {
     return result;
 }
 
-#define DOT(T, Byte, Vector)                                                                \
-    T __dp4a(T a, T b, T sum) {                                                             \
-        return sum + (Byte)a * (Byte)b + (Byte)(a >> 8) * (Byte)(b >> 8)                    \
-            + (Byte)(a >> 16) * (Byte)(b >> 16) + (Byte)(a >> 24) * (Byte)(b >> 24);        \
-    }                                                                                       \
-    T __dp4a(Vector a, Vector b, T sum) { return sum + a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w; }
-DOT(int, signed char, char4)
-DOT(unsigned, unsigned char, uchar4)
-#undef DOT
-
-#define BYTEWISE(name, value)                                                               \
-    unsigned name(unsigned a, unsigned b) {                                                 \
-        unsigned result = 0;                                                                \
-        for (int shift = 0; shift < 32; shift += 8) {                                       \
-            int x = a >> shift & 0xff, y = b >> shift & 0xff;                               \
-            result |= ((value) & 0xffu) << shift;                                           \
-        }                                                                                   \
-        return result;                                                                      \
-    }
-BYTEWISE(__vadd4, x + y) BYTEWISE(__vsub4, x - y) BYTEWISE(__vavgu4, (x + y + 1) / 2)
-BYTEWISE(__vaddus4, min(x + y, 255)) BYTEWISE(__vsubus4, max(x - y, 0))
-BYTEWISE(__vminu4, min(x, y)) BYTEWISE(__vmaxu4, max(x, y)) BYTEWISE(__vabsdiffu4, abs(x - y))
-BYTEWISE(__vcmpeq4, -(x == y)) BYTEWISE(__vcmpne4, -(x != y))
-#undef BYTEWISE
-unsigned __vsadu4(unsigned a, unsigned b) { return __dp4a(__vabsdiffu4(a, b), 0x01010101u, 0u); }
-
-#define TO_INTEGER(name, From, To)                                                          \
-    To name##_rn(From x) { return rint(x); }                                                \
-    To name##_rz(From x) { return x; }                                                      \
-    To name##_ru(From x) { return ceil(x); }                                                \
-    To name##_rd(From x) { return floor(x); }
-#define CONVERSIONS(name, T)                                                                \
-    TO_INTEGER(__float2##name, float, T)                                                    \
-    TO_INTEGER(__double2##name, double, T)                                                  \
-    float __##name##2float_rn(T x) { return x; }                                            \
-    double __##name##2double_rn(T x) { return x; }
-CONVERSIONS(int, int) CONVERSIONS(uint, unsigned) CONVERSIONS(ll, __i64) CONVERSIONS(ull, __u64)
-#undef CONVERSIONS
-#undef TO_INTEGER
-float __double2float_rn(double x) { return x; }
-
 // These are never fused with their neighbours, so each is a fused operation that changes nothing.
 #define ROUNDED(T, f)                                                                       \
     T __##f##add_rn(T x, T y) { return __gridfold::mul_add(x, (T)1, y); }                   \
@@ -96,6 +55,7 @@ float __double2float_rn(double x) { return x; }
     T __##f##sqrt_rn(T x) { return sqrt(x); }
 ROUNDED(float, f) ROUNDED(double, d)
 #undef ROUNDED
+float __fmaf_ieee_rn(float x, float y, float z) { return fma(x, y, z); }
 float __fmaf_rn(float x, float y, float z) { return fma(x, y, z); }
 double __fma_rn(double x, double y, double z) { return fma(x, y, z); }
 float __frsqrt_rn(float x) { return 1 / sqrt((double)x); }

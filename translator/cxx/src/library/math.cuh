@@ -1,17 +1,21 @@
 // <math.h>, with CUDA's additions. As in C++, an integer argument counts as a `double`.
 
+#define PROMOTES(R, name)                                                                   \
+    template <class T, class = std::enable_if_t<std::is_integral_v<T>>>                     \
+    R name(T x) { return name((double)x); }
+#define PROMOTES_BOTH(name)                                                                 \
+    template <class A, class B, class = __numbers<A, B>>                                    \
+    double name(A x, B y) { return name((double)x, (double)y); }
 #define UNARY(name, value)                                                                  \
     float name##f(float x) { return value; }                                                \
     float name(float x) { return value; }                                                   \
     double name(double x) { return value; }                                                 \
-    template <class T, class = std::enable_if_t<std::is_integral_v<T>>>                     \
-    double name(T x) { return name((double)x); }
+    PROMOTES(double, name)
 #define BINARY(name, value)                                                                 \
     float name##f(float x, float y) { return value; }                                       \
     float name(float x, float y) { return value; }                                          \
     double name(double x, double y) { return value; }                                       \
-    template <class A, class B, class = __numbers<A, B>>                                    \
-    double name(A x, B y) { return name((double)x, (double)y); }
+    PROMOTES_BOTH(name)
 #define DIRECT(name, builtin) UNARY(name, __gridfold::builtin(x))
 #define EITHER(definition) definition(float, f) definition(float, ) definition(double, )
 
@@ -64,6 +68,10 @@ UNARY(normcdf, erfc(x * -M_SQRT1_2) / 2)
     void sincospi##f(T x, T* sine, T* cosine) { *sine = sinpi(x), *cosine = cospi(x); }     \
     T norm3d##f(T x, T y, T z) { return hypot(hypot((double)x, (double)y), (double)z); }    \
     T rnorm3d##f(T x, T y, T z) { return 1 / hypot(hypot((double)x, (double)y), (double)z); } \
+    T norm4d##f(T x, T y, T z, T w) { return hypot(hypot((double)x, (double)y), hypot((double)z, (double)w)); } \
+    T rnorm4d##f(T x, T y, T z, T w) { return 1 / hypot(hypot((double)x, (double)y), hypot((double)z, (double)w)); } \
+    T logb##f(T x) { return x == 0 ? -INFINITY : isfinite(x) ? __exponent(x) : x * x; }     \
+    int ilogb##f(T x) { return x == 0 || isnan(x) ? INT_MIN : isinf(x) ? INT_MAX : __exponent(x); } \
     T ldexp##f(T x, int exponent) { return __scale(x, exponent); }                          \
     T scalbn##f(T x, int exponent) { return __scale(x, exponent); }                         \
     T frexp##f(T x, int* exponent) { return __split(x, exponent); }                         \
@@ -79,9 +87,11 @@ UNARY(normcdf, erfc(x * -M_SQRT1_2) / 2)
 
 #define CLASSIFY(name, builtin)                                                             \
     bool name(float x) { return __gridfold::builtin(x); }                                   \
-    bool name(double x) { return __gridfold::builtin(x); }
+    bool name(double x) { return __gridfold::builtin(x); }                                  \
+    PROMOTES(bool, name)
 CLASSIFY(isnan, is_nan) CLASSIFY(isinf, is_infinite) CLASSIFY(isfinite, is_finite)
 CLASSIFY(signbit, is_negative) CLASSIFY(__isnanf, is_nan) CLASSIFY(__isinff, is_infinite)
+CLASSIFY(__isnan, is_nan) CLASSIFY(__isinf, is_infinite)
 
 double __power_of_two(int exponent) { return __gridfold::bitcast<double>((long)(exponent + 1023) << 52); }
 // The steps before the last are exact, so a subnormal result is rounded once.
@@ -101,7 +111,16 @@ double __split(double x, int* exponent) {
     *exponent = (bits >> 52 & 0x7ff) - 1022 - 64 * is_subnormal;
     return __gridfold::bitcast<double>(bits & ~(0x7ffL << 52) | 1022L << 52);
 }
+int __exponent(double x) {
+    int exponent;
+    __split(x, &exponent);
+    return exponent - 1;
+}
 EITHER(OTHERS)
+PROMOTES(long, lrint) PROMOTES(long, lround) PROMOTES(long long, llrint) PROMOTES(long long, llround)
+PROMOTES(double, logb) PROMOTES(int, ilogb) PROMOTES_BOTH(remainder)
+template <class T, class = std::enable_if_t<std::is_integral_v<T>>>
+double ldexp(T x, int exponent) { return __scale(x, exponent); }
 template <class A, class B, class C, class = __numbers<A, B>>
 double fma(A x, B y, C z) { return fma((double)x, (double)y, (double)z); }
 
@@ -113,6 +132,7 @@ double fma(A x, B y, C z) { return fma((double)x, (double)y, (double)z); }
         return __gridfold::bitcast<T>(__gridfold::bitcast<Bits>(x) + ((x < toward) == (x > 0) ? 1 : -1)); \
     }
 NEXT(nextafterf, float, int) NEXT(nextafter, float, int) NEXT(nextafter, double, long)
+PROMOTES_BOTH(nextafter)
 
 // The special functions are for `float` only, and get their accuracy by working in `double`.
 
@@ -144,6 +164,13 @@ double __inverse_erfc(double y) {
 float erfcinvf(float y) { return __inverse_erfc(y); }
 float erfinvf(float y) { return fabs(y) < 1e-4 ? y / M_2_SQRTPI : __inverse_erfc(1.0 - y); }
 float normcdfinvf(float y) { return -M_SQRT2 * __inverse_erfc(2.0 * y); }
+
+#define ONLY_FLOAT(name)                                                                    \
+    float name(float x) { return name##f(x); }                                              \
+    template <class T> double name(T) {                                                     \
+        __gridfold::refuse("this special function is supported only for `float`", "add an `f` to its name"); \
+    }
+ONLY_FLOAT(lgamma) ONLY_FLOAT(tgamma) ONLY_FLOAT(erfinv) ONLY_FLOAT(erfcinv) ONLY_FLOAT(normcdfinv)
 
 #define ABS(name, T) constexpr T name(T x) { return __gridfold::abs(x); }
 ABS(abs, int) ABS(abs, long) ABS(abs, long long) ABS(abs, float) ABS(abs, double)
@@ -178,6 +205,8 @@ float fdividef(float x, float y) { return x / y; }
 float __saturatef(float x) { return fminf(fmaxf(x, 0.0f), 1.0f); }
 void __sincosf(float x, float* sine, float* cosine) { return sincosf(x, sine, cosine); }
 
+#undef PROMOTES
+#undef PROMOTES_BOTH
 #undef UNARY
 #undef BINARY
 #undef DIRECT
@@ -185,6 +214,7 @@ void __sincosf(float x, float* sine, float* cosine) { return sincosf(x, sine, co
 #undef OTHERS
 #undef CLASSIFY
 #undef NEXT
+#undef ONLY_FLOAT
 #undef ABS
 #undef EXTREMES
 #undef MIXED

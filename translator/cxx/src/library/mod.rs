@@ -11,6 +11,8 @@ pub const TEXT: &str = concat!(
     include_str!("std.cuh"),
     include_str!("math.cuh"),
     include_str!("intrinsics.cuh"),
+    include_str!("packed.cuh"),
+    include_str!("conversions.cuh"),
     include_str!("threads.cuh"),
     include_str!("half.cuh"),
     include_str!("groups.cuh"),

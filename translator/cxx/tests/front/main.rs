@@ -69,6 +69,19 @@ fn printf_formats_as_c_does() {
 }
 
 #[test]
+fn printf_follows_pointers_to_constant_text() {
+    let source =
+        br#"__device__ void show(const char* name, int v) { printf("%d %4s=%d;", v, name, v); }
+    __global__ void k() {
+        char own[] = "ab";
+        for (int i = 0; i < 2; i++) show(i == threadIdx.x ? "yes" : "no", i);
+        show(own + 1, 2);
+    }"#;
+    let found = translate(&[("a.cu", source)], Options::default());
+    assert_eq!(run(&found.definitions[0].instances[0], 1).unwrap(), "0  yes=0;1   no=1;2    b=2;");
+}
+
+#[test]
 fn lockstep_code_gets_a_warning() {
     let found = translate_file(&fixture("asserts/lockstep.cu"));
     let [warning] = &found[0].instances[0].warnings[..] else { panic!("expected one warning") };

@@ -6,8 +6,9 @@ use super::bulk::Source;
 use super::flow::{Jump, literal};
 use super::layout::{Kind, Part};
 use super::number::scalar_type;
+use super::object::is_text;
 use super::{Flow, Leaf, Lowerer, Stop};
-use crate::{Expr, ExprKind, Ty, Update, Yields};
+use crate::{Expr, ExprKind, Mutability, Ty, Update, Yields};
 
 impl<'a> Lowerer<'a> {
     pub(super) fn expr(&mut self, expr: &'a Expr) -> Flow {
@@ -56,7 +57,13 @@ impl<'a> Lowerer<'a> {
             }
 
             E::Borrow(place) => {
-                let place = self.place(place)?;
+                let is_const =
+                    matches!(ty, Ty::Ref(Mutability::Const, _) | Ty::Ptr(Mutability::Const, _));
+                let place = if is_const && is_text(place) {
+                    self.text_literal(place)?
+                } else {
+                    self.place(place)?
+                };
                 Leaf::Pointer(self.borrow(place.pointer, ty)?)
             }
             E::Offset(pointer, count) => {

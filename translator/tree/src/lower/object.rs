@@ -165,6 +165,20 @@ impl<'a> Lowerer<'a> {
         self.initialise(id, "", &value.ty, Some(value))
     }
 
+    /// A string literal, which stays the same constant wherever a pointer to it gets.
+    pub(super) fn text_literal(&mut self, text: &'a Expr) -> Flow<Place> {
+        let id = self.facts.object(Origin::Temporary(self.frame().instance, Site::of(text)));
+        let leaves = self.expr(text)?;
+        let character = |leaf: Leaf| {
+            let value = self.leaf_value(&leaf, Type::I8);
+            self.require_constant(value)
+        };
+        let values = leaves.into_iter().map(character).collect::<Flow<_>>()?;
+        let home = Home::Fixed { values, parts: self.parts(&text.ty)? };
+        self.objects.insert(id, Object { name: "text".into(), ty: text.ty.clone(), home });
+        Ok(self.start_of(id, MAX_ALIGN).into())
+    }
+
     fn initialise(
         &mut self,
         id: ObjectId,
@@ -321,4 +335,10 @@ fn is_literal(value: &Expr) -> bool {
         ExprKind::Unary(_, inner) | ExprKind::Cast(inner) => is_literal(inner),
         _ => false,
     }
+}
+
+/// Whether an expression is a string literal.
+pub fn is_text(value: &Expr) -> bool {
+    let is_character = |part: &Expr| matches!(part.kind, ExprKind::Const(c) if c.ty() == Type::I8);
+    matches!((&value.kind, &value.ty), (ExprKind::Aggregate(parts), Ty::Array(..)) if parts.iter().all(is_character))
 }

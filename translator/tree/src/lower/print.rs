@@ -2,8 +2,11 @@
 
 use gridfold_core::ir::{Format, Gap, Op, Style, Value};
 
+use super::facts::ObjectId;
 use super::number::scalar_type;
-use super::{Flow, Leaf, Lowerer};
+use super::place::Place;
+use super::pointer::Pointer;
+use super::{Flow, Leaf, Leaves, Lowerer};
 use crate::{Expr, Ty};
 
 /// The most scalars that one print may have.
@@ -20,6 +23,28 @@ impl<'a> Lowerer<'a> {
     pub(super) fn print(&mut self, format: &Format, args: &'a [Expr]) -> Flow {
         assert_eq!(format.gaps.len(), args.len(), "a print has an argument for each gap");
         let values = args.iter().map(|arg| self.expr(arg)).collect::<Flow<Vec<_>>>()?;
+        self.print_values(format, args, values)
+    }
+
+    fn print_values(&mut self, format: &Format, args: &[Expr], values: Vec<Leaves>) -> Flow {
+        let choice = |(position, (gap, value)): (usize, (&Gap, &Leaves))| match &value[..] {
+            [Leaf::Pointer(text)]
+                if gap.style == Style::CString && text.shape.objects.len() > 1 =>
+            {
+                Some((position, text.clone()))
+            }
+            _ => None,
+        };
+        // Each text that may be meant gets a print of its own, so that lines stay whole.
+        if let Some((position, text)) = format.gaps.iter().zip(&values).enumerate().find_map(choice)
+        {
+            return self.each_object(&text, |this, object| {
+                let mut values = values.clone();
+                values[position] =
+                    vec![Leaf::Pointer(Pointer { shape: text.shape.only(object), ..text })];
+                this.print_values(format, args, values)
+            });
+        }
         let mut line = Line::default();
         line.format.push_text(&format.text[0]);
         for (position, value) in values.into_iter().enumerate() {
@@ -40,6 +65,26 @@ impl<'a> Lowerer<'a> {
         Ok(Vec::new())
     }
 
+    /// The characters from a pointer up to a zero. They become part of the format.
+    fn text(&mut self, start: Pointer) -> Flow<String> {
+        if matches!(*start.shape.objects, [] | [ObjectId::NULL]) {
+            return Ok("(null)".into());
+        }
+        let mut bytes = Vec::new();
+        loop {
+            let next = self.load(&Place::from(start.clone()).after(bytes.len() as u64), &Ty::U8)?;
+            let known = if let [Leaf::Scalar(byte)] = next[..] { self.as_int(byte) } else { None };
+            match known {
+                Some(0) => return Ok(String::from_utf8_lossy(&bytes).into_owned()),
+                Some(byte) => bytes.push(byte as u8),
+                None => {
+                    let cause = "`%s` prints only string literals, and this text is not constant";
+                    return Err(self.refuse(cause, "print the characters with `%c`"));
+                }
+            }
+        }
+    }
+
     /// Appends a value, which it takes from `leaves`, as `#[derive(Debug)]` would show it.
     fn show(
         &mut self,
@@ -57,6 +102,13 @@ impl<'a> Lowerer<'a> {
                 let shown = if gap.style.is_c() { gap.ty } else { self.ty(value) };
                 line.values.push(self.convert(value, &self.ty(value).into(), &shown.into()));
                 line.format.push_gap(Gap { ty: shown, ..gap });
+                return Ok(());
+            }
+            Ty::Ptr(..) if gap.style == Style::CString => {
+                let start = self.leaf_pointer(leaves.next().unwrap_or(Leaf::Undefined), false);
+                let text = self.text(start)?;
+                line.format.push_gap(gap);
+                line.format.fill(line.values.len(), &text);
                 return Ok(());
             }
             Ty::Ref(_, to) => {
