@@ -158,9 +158,10 @@ impl<'a> Checker<'a> {
     /// Converts a number or an enum that has been read; to `bool`, also a pointer.
     pub(super) fn to_number(&self, value: Value<'a>, to: Number) -> Value<'a> {
         let from = self.number_of(value.ty);
-        // Out of range C++ leaves it open, and nvcc narrows what it gets in 32 bits.
-        if from.is_some_and(|from| !from.is_integer()) && (Number::Char..Number::Int).contains(&to)
-        {
+        // Out of range C++ leaves it open, and nvcc narrows what it gets in 32 bits. The
+        // conversions of the half types saturate.
+        let is_single = |from: Number| !from.is_integer() && !from.is_half();
+        if from.is_some_and(is_single) && (Number::Char..Number::Int).contains(&to) {
             let wide = if to.scalar().is_signed() { Number::Int } else { Number::UInt };
             return self.to_number(self.to_number(value, wide), to);
         }

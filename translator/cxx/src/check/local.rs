@@ -68,17 +68,23 @@ impl<'a> Checker<'a> {
     /// `union { … };`, whose fields are variables of the block.
     fn anonymous_union(&mut self, specifiers: Specifiers<'a>, stmts: &mut Vec<Stmt>) -> Result<()> {
         let whole = self.define("__union", specifiers, self.span(), stmts)?;
-        let is_local = matches!(whole.expr.kind, ExprKind::Local(_));
-        self.bind_fields(whole, is_local.then_some(self.frame.id))
+        if !matches!(whole.expr.kind, ExprKind::Local(_)) {
+            let cause =
+                "a union without a name must be a thread's own; nvcc ignores `__shared__` on one";
+            return refuse(self.span(), cause, "name the variable: `union { … } name;`");
+        }
+        self.bind_fields(whole)
     }
 
-    fn bind_fields(&mut self, whole: Value<'a>, frame: Option<u64>) -> Result<()> {
+    fn bind_fields(&mut self, whole: Value<'a>) -> Result<()> {
         let Some(class) = whole.ty.class() else { return Ok(()) };
         for (index, field) in self.layout(class)?.fields.iter().enumerate() {
             let value = self.select(whole.clone(), &[index])?;
             match field.name {
-                "" => self.bind_fields(value, frame)?,
-                name => self.bind(self.scope, name, Entity::Variable(value.into(), frame)),
+                "" => self.bind_fields(value)?,
+                name => {
+                    self.bind(self.scope, name, Entity::Variable(value.into(), Some(self.frame.id)))
+                }
             }
         }
         Ok(())

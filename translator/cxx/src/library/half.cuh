@@ -1,5 +1,15 @@
 // <cuda_fp16.h> and <cuda_bf16.h>. The scalar types and their operators are built in.
 
+// `a * b + c`, exact enough to be rounded to a half type as if only once.
+double __fused(__half a, __half b, __half c) { return fma((double)a, (double)b, (double)c); }
+double __fused(__nv_bfloat16 a, __nv_bfloat16 b, __nv_bfloat16 c) {
+    double product = (double)a * (double)b, sum = product + (double)c, part = sum - product;
+    double lost = (product - (sum - part)) + ((double)c - part);
+    __i64 bits = __double_as_longlong(sum);
+    bool is_inexact = lost < 0 || lost > 0;
+    return __longlong_as_double(is_inexact ? bits - ((lost < 0) != (sum < 0)) | 1 : bits);
+}
+
 #define BOTH(H2, name, value) H2 name(H2 a, H2 b) { return {value(a.x, b.x), value(a.y, b.y)}; }
 #define ARITHMETIC(H, H2, name, op)                                                         \
     H __h##name(H a, H b) { return a op b; }                                                \
@@ -55,7 +65,7 @@
     ARITHMETIC(H, H2, add, +) ARITHMETIC(H, H2, sub, -)                                     \
     ARITHMETIC(H, H2, mul, *) ARITHMETIC(H, H2, div, /)                                     \
     BOTH(H2, __h2div, __hdiv)                                                               \
-    H __hfma(H a, H b, H c) { return fma((double)a, (double)b, (double)c); }                \
+    H __hfma(H a, H b, H c) { return __fused(a, b, c); }                                    \
     H2 operator+(H2 a) { return a; }                                                        \
     H __hneg(H x) { return -x; }                                                            \
     H __habs(H x) { return __gridfold::abs(x); }                                            \

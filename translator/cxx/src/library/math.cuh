@@ -52,11 +52,17 @@ double __sinpi(double x, double quarter_turns) {
     double value = turn & 1 ? cos(angle) : sin(angle);
     return turn & 2 ? 0 - value : value;
 }
-UNARY(sinpi, __sinpi(x, 0))
+UNARY(sinpi, x - trunc(x) == 0 ? 0 * x : __sinpi(x, 0))
 UNARY(cospi, __sinpi(x, 1))
 UNARY(exp10, pow(10.0, (double)x))
 UNARY(rcbrt, 1 / cbrt((double)x))
-UNARY(normcdf, erfc(x * -M_SQRT1_2) / 2)
+
+// In the tail, `erfc` magnifies the rounding error of its argument, so that is taken out again.
+double __normcdf(double x) {
+    double scaled = x * -M_SQRT1_2, lost = __gridfold::mul_add(x, -M_SQRT1_2, -scaled) + x * 4.833646656726457e-17;
+    return erfc(scaled) / 2 * (scaled > 1 && scaled < 30 ? 1 - 2 * scaled * lost : 1);
+}
+UNARY(normcdf, __normcdf(x))
 
 #define OTHERS(T, f)                                                                        \
     T fma##f(T x, T y, T z) { return __gridfold::mul_add(x, y, z); }                        \
@@ -90,8 +96,11 @@ UNARY(normcdf, erfc(x * -M_SQRT1_2) / 2)
     bool name(double x) { return __gridfold::builtin(x); }                                  \
     PROMOTES(bool, name)
 CLASSIFY(isnan, is_nan) CLASSIFY(isinf, is_infinite) CLASSIFY(isfinite, is_finite)
-CLASSIFY(signbit, is_negative) CLASSIFY(__isnanf, is_nan) CLASSIFY(__isinff, is_infinite)
-CLASSIFY(__isnan, is_nan) CLASSIFY(__isinf, is_infinite)
+CLASSIFY(signbit, is_negative)
+int __isnanf(float x) { return isnan(x); }
+int __isinff(float x) { return isinf(x); }
+int __isnan(double x) { return isnan(x); }
+int __isinf(double x) { return isinf(x); }
 
 double __power_of_two(int exponent) { return __gridfold::bitcast<double>((long)(exponent + 1023) << 52); }
 // The steps before the last are exact, so a subnormal result is rounded once.
@@ -163,7 +172,7 @@ double __inverse_erfc(double y) {
 }
 float erfcinvf(float y) { return __inverse_erfc(y); }
 float erfinvf(float y) { return fabs(y) < 1e-4 ? y / M_2_SQRTPI : __inverse_erfc(1.0 - y); }
-float normcdfinvf(float y) { return -M_SQRT2 * __inverse_erfc(2.0 * y); }
+float normcdfinvf(float y) { return 0 - M_SQRT2 * __inverse_erfc(2.0 * y); }
 
 #define ONLY_FLOAT(name)                                                                    \
     float name(float x) { return name##f(x); }                                              \

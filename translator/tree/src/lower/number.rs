@@ -88,6 +88,8 @@ impl Lowerer<'_> {
                 // An `f32` holds every integer that an `f16` does not overflow on.
                 let is_wide = |ty: Type| ty.is_int() && ty.size() >= 4 && *to == Ty::Bf16;
                 let single = if self.ty(value) == Type::F64 || is_wide(self.ty(value)) {
+                    let value =
+                        if self.ty(value).is_int() { self.fit_double(value) } else { value };
                     let double = self.cast(Type::F64, value);
                     self.round_to_odd(double)
                 } else {
@@ -96,6 +98,22 @@ impl Lowerer<'_> {
                 self.narrow(single, to)
             }
         }
+    }
+
+    /// An integer that an `f64` holds exactly, and that rounds to fewer bits as the given one does.
+    fn fit_double(&mut self, integer: Value) -> Value {
+        if self.ty(integer).size() < 8 {
+            return integer;
+        }
+        let low = self.binary_int(BinaryOp::And, integer, 0x7ff);
+        let carry = self.binary_int(BinaryOp::Add, low, 0x7ff);
+        let sticky = self.binary(BinaryOp::Or, integer, carry);
+        let coarse = self.binary_int(BinaryOp::And, sticky, !0x7ff);
+        let double = self.cast(Type::F64, integer);
+        let (size, exact) =
+            (self.builtin(Builtin::Abs, &[double]), self.number(Type::F64, 1 << 53));
+        let is_exact = self.compare(CompareOp::Lt, size, exact);
+        self.select(is_exact, integer, coarse)
     }
 
     /// An `f64` as an `f32` that can be rounded again without the error of rounding twice.
