@@ -97,9 +97,9 @@ struct thread_group {
     thread_group(coalesced_group part) : is_block(false), part(part) {}
     template <unsigned N, class Parent> thread_group(thread_block_tile<N, Parent> tile) : is_block(false), part{tile.mask()} {}
 
-    unsigned size() const { return is_block ? thread_block::size() : part.size(); }
-    unsigned num_threads() const { return size(); }
-    unsigned thread_rank() const { return is_block ? thread_block::thread_rank() : part.thread_rank(); }
+    __u64 size() const { return is_block ? thread_block::size() : part.size(); }
+    __u64 num_threads() const { return size(); }
+    __u64 thread_rank() const { return is_block ? thread_block::thread_rank() : part.thread_rank(); }
     void sync() const {
         if (is_block) __syncthreads();
         else part.sync();
@@ -111,12 +111,12 @@ thread_group tiled_partition(const thread_block&, unsigned size) {
 template <unsigned N, class Parent> thread_group tiled_partition(const thread_block_tile<N, Parent>&, unsigned size) {
     return tiled_partition(thread_block(), size);
 }
-thread_block_tile<1> this_thread() { return thread_block_tile<1>(thread_block::size()); }
+thread_block_tile<1> this_thread() { return thread_block_tile<1>(1); }
 
 template <class Group> void sync(const Group& group) { return group.sync(); }
 template <class Group> void synchronize(const Group& group) { return group.sync(); }
-template <class Group> unsigned thread_rank(const Group& group) { return group.thread_rank(); }
-template <class Group> unsigned group_size(const Group& group) { return group.size(); }
+template <class Group> auto thread_rank(const Group& group) { return group.thread_rank(); }
+template <class Group> auto group_size(const Group& group) { return group.size(); }
 
 #define FUNCTOR(name, value) template <class T> struct name { T operator()(T a, T b) const { return value; } };
 FUNCTOR(plus, a + b) FUNCTOR(less, b < a ? b : a) FUNCTOR(greater, a < b ? b : a)
@@ -127,14 +127,18 @@ template <unsigned N, class Parent, class T, class Op> T reduce(const thread_blo
     for (unsigned step = N / 2; step > 0; step /= 2) value = op(value, tile.shfl_xor(value, step));
     return value;
 }
-template <class T, class Op> T reduce(const coalesced_group& group, T value, Op op) { return __fold_lanes(group.lanes, value, op); }
 
+// As in CUDA, the later value is the first operand. That shows where `op` does not commute.
 template <class Group, class T, class Op = plus<T>> T inclusive_scan(const Group& group, T value, Op op = {}) {
     for (unsigned step = 1; step < group.size(); step *= 2) {
         T before = group.shfl_up(value, step);
-        if (group.thread_rank() >= step) value = op(before, value);
+        if (group.thread_rank() >= step) value = op(value, before);
     }
     return value;
+}
+template <class T, class Op> T reduce(const coalesced_group& group, T value, Op op) {
+    if (group.size() == 32) return reduce(thread_block_tile<32>(32), value, op);
+    return group.shfl(inclusive_scan(group, value, op), group.size() - 1);
 }
 template <class Group, class T, class Op = plus<T>> T exclusive_scan(const Group& group, T value, Op op = {}) {
     T before = group.shfl_up(inclusive_scan(group, value, op), 1);

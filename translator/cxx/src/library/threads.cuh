@@ -92,6 +92,12 @@ ATOMIC(atomicCAS, atomic_cas, int) ATOMIC(atomicCAS, atomic_cas, unsigned) ATOMI
 #undef ATOMIC
 #undef INTEGERS
 
+// Each element is added atomically, but not the whole.
+float2 atomicAdd(float2* to, float2 v) { return {atomicAdd(&to->x, v.x), atomicAdd(&to->y, v.y)}; }
+float4 atomicAdd(float4* to, float4 v) {
+    return {atomicAdd(&to->x, v.x), atomicAdd(&to->y, v.y), atomicAdd(&to->z, v.z), atomicAdd(&to->w, v.w)};
+}
+
 // Replaces a 32-bit value with `change` of it, atomically.
 template <class T, class Change> T __atomic_word(T* address, Change change) {
     unsigned* word = (unsigned*)address;
@@ -151,6 +157,7 @@ template <class T, thread_scope = thread_scope_system> struct atomic_ref {
     ORDERED(exchange, atomic_swap) ORDERED(store, atomic_swap)
     ORDERED(fetch_add, atomic_add) ORDERED(fetch_sub, atomic_sub)
     ORDERED(fetch_min, atomic_min) ORDERED(fetch_max, atomic_max)
+    ORDERED(fetch_and, atomic_and) ORDERED(fetch_or, atomic_or) ORDERED(fetch_xor, atomic_xor)
     T load(std::memory_order order = memory_order_seq_cst) const {
         fence(order);
         T value = __gridfold::atomic_load(place);
