@@ -163,13 +163,19 @@ impl Body<'_, '_> {
         if self.holds_byte(place) { format!("({text} != 0)") } else { text }
     }
 
+    /// A `whole` of zeros, with the value of a `part` written over its start.
+    fn written_over(&mut self, value: &str, part: &Ty, whole: &Ty) -> String {
+        let (name, zero) =
+            (self.scoped(|this| this.bind_unseen("whole")), self.file.zero(whole, true));
+        let write =
+            format!("PtrMut::to(&mut {name}).cast::<{}>()[0] = {value};", self.file.stored(part));
+        format!("({{ let mut {name} = {zero}; {write} {name} }})")
+    }
+
     fn aggregate(&mut self, parts: &[Expr], ty: &Ty, pin: bool) -> String {
         if let (true, [first]) = (self.file.program.structs.is_union(ty), parts) {
-            let (value, field) = (self.stored(first, false), self.file.stored(&first.ty));
-            let (name, zero) =
-                (self.scoped(|this| this.bind_unseen("whole")), self.file.zero(ty, false));
-            let write = format!("PtrMut::to(&mut {name}).cast::<{field}>()[0] = {value};");
-            return format!("({{ let mut {name} = {zero}; {write} {name} }})");
+            let value = self.stored(first, false);
+            return self.written_over(&value, &first.ty, ty);
         }
         let pins = |position| {
             pin && (matches!(ty, Ty::Tuple(_)) || (position == 0 && ty.element().is_some()))
@@ -323,6 +329,7 @@ impl Body<'_, '_> {
             _ => None,
         };
         let (value, name) = (self.stored(operand, true), self.file.stored(to));
+        let structs = &self.file.program.structs;
         match (bits(&operand.ty), bits(to)) {
             (Some((word, from_float)), Some((_, to_float))) => {
                 let (value, from) =
@@ -332,6 +339,10 @@ impl Body<'_, '_> {
                 } else {
                     self.convert(value, from, to)
                 }
+            }
+            // The operand may lie where the other type could not.
+            _ if structs.align(&operand.ty) < structs.align(to) => {
+                self.written_over(&value, &operand.ty, to)
             }
             _ => {
                 let read = format!("Ptr::to(&({value})).cast::<{name}>()[0]");

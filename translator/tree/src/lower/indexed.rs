@@ -104,6 +104,9 @@ impl Lowerer<'_> {
         extent: &Extent,
         parts: &[Part],
     ) -> Option<Vec<Const>> {
+        if parts.is_empty() && matches!(home, Home::Fixed { .. }) {
+            return Some(Vec::new());
+        }
         let range = matching(home.parts(), extent.start, parts)?;
         let constant = |cell| match self.cells.get(cell).leaf {
             Leaf::Scalar(value) => self.kernel.values.as_const(value),

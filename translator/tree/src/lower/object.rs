@@ -340,5 +340,5 @@ fn is_literal(value: &Expr) -> bool {
 /// Whether an expression is a string literal.
 pub fn is_text(value: &Expr) -> bool {
     let is_character = |part: &Expr| matches!(part.kind, ExprKind::Const(c) if c.ty() == Type::I8);
-    matches!((&value.kind, &value.ty), (ExprKind::Aggregate(parts), Ty::Array(..)) if parts.iter().all(is_character))
+    matches!((&value.kind, &value.ty), (ExprKind::Aggregate(parts), Ty::Array(..)) if !parts.is_empty() && parts.iter().all(is_character))
 }
