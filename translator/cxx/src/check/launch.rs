@@ -10,13 +10,13 @@ use super::overload::{Call, Receiver};
 use super::rank::Conversions;
 use super::scope::ScopeKind;
 use super::value::Operand;
-use super::{Checker, PARENS};
+use super::{ANGLES, Checker, PARENS};
 use crate::error::Result;
 use crate::limits::NESTING;
 use crate::syntax::{
     Cursor, Decl, DeclKind, Item, Mark, Outliner, Position, is_keyword, is_type_word,
 };
-use crate::types::{Base, ClassId, DeclId, SignatureId};
+use crate::types::{Base, CType, ClassId, DeclId, SignatureId};
 
 /// How many instances of host functions one unit may have read.
 const INSTANCES: usize = 2_000;
@@ -253,8 +253,7 @@ impl<'a> Checker<'a> {
         }
         if self.cursor.is("(") {
             let (span, open) = (self.span(), self.cursor.at);
-            let argument = |this: &mut Self| this.unevaluated(Self::operand);
-            let operands = self.each_item(open, self.scope, ")", argument).into_iter();
+            let operands = self.each_item(open, self.scope, ")", Self::host_argument).into_iter();
             let operands: Vec<_> = operands
                 .map(|operand| operand.map_or(Operand::Unknown(span), |(known, _)| known))
                 .collect();
@@ -266,6 +265,47 @@ impl<'a> Checker<'a> {
             search.reach(function);
         }
         Ok(())
+    }
+
+    /// An argument, or a stand-in for a pointer that cannot be read but spells out its type.
+    fn host_argument(&mut self) -> Result<Operand<'a>> {
+        let start = self.cursor;
+        self.read_at(start.at, self.scope, |this| {
+            Ok((this.unevaluated(Self::operand)?, this.cursor))
+        })
+        .or_else(|error| {
+            let mut end = start;
+            end.skip_term_to(&[",", ")"]);
+            let ty = self.spelled_pointer(start, end).ok_or(error)?;
+            Ok((Operand::Value(self.placeholder(ty, self.span())?), end))
+        })
+        .map(|(operand, end)| {
+            self.cursor = end;
+            operand
+        })
+    }
+
+    /// The type of `(T*)…`, of `static_cast<T*>(…)` and its like, or of a tensor's `….data_ptr<T>()`.
+    fn spelled_pointer(&mut self, start: Cursor<'a>, end: Cursor<'a>) -> Option<CType<'a>> {
+        let mut read = |at, brackets| {
+            self.read_at(at, self.scope, |this| {
+                Ok((this.enclosed(brackets, Self::type_id)?, this.cursor.at))
+            })
+            .ok()
+        };
+        let accessor = (start.at..end.at).rfind(|&at| start.to(at).is("data_ptr"));
+        let cast = match start.text() {
+            "(" => read(start.at, PARENS),
+            "static_cast" | "reinterpret_cast" | "const_cast" => read(start.at + 1, ANGLES),
+            _ => None,
+        };
+        match cast {
+            Some((ty, _)) => ty.pointee().map(|_| ty),
+            None => {
+                let (element, after) = read(accessor? + 1, ANGLES)?;
+                (after + 2 == end.at).then(|| element.pointer(self.arena))
+            }
+        }
     }
 
     fn reach_call(

@@ -111,6 +111,20 @@ fn a_variadic_kernel_takes_the_arguments_of_its_launch() {
     assert_eq!(program.functions[program.kernel].params.len(), 3);
 }
 
+#[test]
+fn a_pointer_from_a_missing_header_gives_the_type_that_it_spells() {
+    let source = b"#include <torch/extension.h>
+    template <class T> __global__ void k(const T* x, int n) {}
+    void launch(torch::Tensor x) {
+        k<<<1, 1>>>(x.data_ptr<float>(), x.size(0));
+        k<<<1, 1>>>((const short*)x.data_ptr<char>() + 1, 1);
+        k<<<1, 1>>>(reinterpret_cast<double*>(x.data_ptr()), 1);
+    }";
+    let found = translate(&[("a.cu", source)], Options::default());
+    let names: Vec<_> = found.definitions[0].instances.iter().map(|it| &it.name).collect();
+    assert_eq!(names, ["k<float>", "k<short>", "k<double>"]);
+}
+
 fn assert_refused_where_marked(name: &str) {
     let path = fixture(name);
     let text = std::fs::read_to_string(&path).unwrap();
