@@ -79,7 +79,7 @@ impl Lowerer<'_> {
         }
         let mut value = self.widen(value, from);
         if self.ty(value) == Type::Bool && !to.as_scalar().is_some_and(Type::is_int) {
-            value = self.cast(Type::U32, value);
+            value = self.cast(if to.is_half() { Type::U8 } else { Type::U32 }, value);
         }
         match to {
             Ty::Scalar(Type::Bool) => self.compare_int(CompareOp::Ne, value, 0),
